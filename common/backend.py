@@ -1,0 +1,39 @@
+"""`tf` and `keras`, imported on first use: `--help`, bad flags and baselines never wait."""
+
+import functools
+import importlib
+import logging
+import os
+from typing import TYPE_CHECKING, Any
+
+from common.errors import muted_stderr
+
+
+@functools.cache
+def _start() -> None:
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    with muted_stderr():  # TensorFlow's C++ greets it before it reads its log level
+        tensorflow = importlib.import_module("tensorflow")
+        importlib.import_module("keras")
+    tensorflow.config.experimental.enable_op_determinism()
+    logging.getLogger("absl").setLevel(logging.ERROR)  # it calls every .h5 file "legacy"
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)
+
+
+class _LazyModule:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        _start()
+        return getattr(importlib.import_module(self._name), attribute)
+
+
+if TYPE_CHECKING:
+    import keras
+    import tensorflow as tf
+else:
+    keras, tf = _LazyModule("keras"), _LazyModule("tensorflow")
+
+__all__ = ["keras", "tf"]
