@@ -1,0 +1,120 @@
+import shutil
+import socket
+import subprocess
+import sys
+import urllib.request
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from common import modelfile
+from common.backend import keras
+from tests.scripts import (
+    DATA,
+    evaluate,
+    finish,
+    log_of,
+    newest_run,
+    refusal,
+    rows,
+    start,
+    succeed,
+    train,
+    wait_until,
+)
+from tetris.agents import dqn
+
+
+def test_a_run_writes_all_its_files_and_its_model_plays_once_copied():
+    output = finish(
+        start("tetris/main.py --steps 2e4 --evaluations 5 --eval-steps 50 --gifs 1 --out", "é é")
+    )
+    run = newest_run("tetris", "é é")
+    assert f"cp '{run}/best_model.h5' best_model.h5" in output and "steps/s" in output
+    assert 1 <= len(list(run.glob("score-*.h5"))) <= 3
+    assert {"config.json", "curve.png", "progress.csv"} <= {
+        path.name for path in log_of(run).iterdir()
+    }
+    assert Image.open(log_of(run) / "step-20096.gif").n_frames == 150
+    best = max(float(row["eval_score"]) for row in rows(run, "evaluations.csv"))
+    assert list(run.glob(f"score-{round(best, 2):.10g}-*"))
+
+    shutil.copy(run / "best_model.h5", ".")
+    assert "Playing dqn from best_model.h5" in finish(start("tetris/evaluate.py --max-steps 50"))
+
+
+def test_dqn_learns_to_clear_lines():
+    run = train("tetris", "--steps 3e5 --height 8 --discount 0.95 --eval-steps 500")
+    assert (
+        evaluate("tetris", "--max-steps 500 --model", run / "best_model.h5")["summary"]["mean"]
+        > 200
+    )
+
+
+def test_the_shipped_model_plays_well():
+    result = evaluate("tetris", "--episodes 16 --max-steps 5000")
+    assert result["agent"] == "dqn" and result["summary"]["mean"] > 35_000
+
+
+def test_classic_follows_its_schedule_and_tensorboard_serves_its_tags():
+    run = train("tetris", "--agent dqn-classic --episodes 200")
+    table = rows(run)
+    assert [int(row["episode"]) for row in table] == [50, 100, 150, 200]
+    assert [float(row["epsilon"]) for row in table] == pytest.approx([2 / 3, 1 / 3, 0, 0], abs=0.01)
+    assert [bool(row["loss"]) for row in table] == [int(row["step"]) >= 2000 for row in table]
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = f"-m tensorboard.main --logdir=log --host 127.0.0.1 --port {port} --load_fast false"
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def served(tag):
+        query = f"run=tetris/{run.name}&tag={tag}&format=csv"
+        try:
+            with opener.open(
+                f"http://127.0.0.1:{port}/data/plugin/scalars/scalars?{query}"
+            ) as reply:
+                values = [float(line.split(b",")[2]) for line in reply.readlines()[1:]]
+        except OSError:
+            return None
+        return len(values) == 4 and values
+
+    with subprocess.Popen([sys.executable, *command.split()], stderr=subprocess.DEVNULL) as server:
+        try:
+            for tag, column in [("avg_score", "score"), ("max_score",) * 2, ("min_score",) * 2]:
+                expected = [float(row[column]) for row in table]
+                assert wait_until(lambda tag=tag: served(tag)) == pytest.approx(expected)
+        finally:
+            server.kill()
+
+
+def test_a_keras_2_model_of_the_source_project_plays():
+    """Its weights are set so that it computes -(4 * holes + bumpiness + total height)."""
+    path = DATA / "keras2.h5"
+    assert dqn.import_model(path)(np.array([[1.0, 2, 3, 4]])).numpy().item() == -15
+    result = evaluate("tetris", "--agent dqn-classic --episodes 4 --max-steps 200 --model", path)
+    assert result["summary"]["median"] > 500
+    assert "--agent dqn-classic" in refusal("tetris/evaluate.py --model", path)
+
+
+def test_a_model_saved_again_by_keras_plays_the_same():
+    keras.saving.load_model(modelfile.PRETRAINED / "tetris-dqn.h5", compile=False).save("mine.h5")
+    flags = "--episodes 3 --max-steps 300"
+    assert (
+        evaluate("tetris", f"{flags} --model mine.h5")["episodes"]
+        == evaluate("tetris", flags)["episodes"]
+    )
+
+
+def test_a_model_keeps_its_game_settings_unless_told_otherwise():
+    model = train("tetris", "--steps 200 --height 4") / "best_model.h5"
+    assert evaluate("tetris", "--model", model)["summary"]["median"] < 10
+    assert evaluate("tetris", "--height 30 --model", model)["summary"]["median"] > 10
+
+
+def test_the_plot_script_draws_several_runs():
+    for seed in range(2):
+        train("tetris", f"--steps 5000 --warm-up 1e4 --seed {seed}")
+    succeed("common/plot.py --x episode --y lines --out both.png")
+    assert Image.open("both.png").size == (880, 495)

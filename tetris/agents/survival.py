@@ -1,0 +1,219 @@
+"""`survival`: learn how likely each board is to end the game, and play the safest.
+
+    python tetris/main.py --agent survival
+
+It sees the board that each placement of the current piece would leave, and no later piece. It has
+no reward: the network learns L, the logarithm of the discounted chance of dying from a board,
+
+    L(board) = log( discount * mean over the 7 pieces of exp( min over placements of L(next) ) )
+
+where a piece that fits nowhere has L = 0. Good play lives among boards whose risks are one in a
+million and one in ten million. As chances those are both 0 to a network; as logarithms they differ
+as much as a chance of 1 and of 0.1 do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from common import flags, modelfile
+from common.backend import keras, tf
+from common.config import RunConfig
+from common.evaluation import Player
+from common.kernels import kernel
+from common.learner import Learner
+from common.network import Forward, forward_pass, relu_layers
+from common.plot import Style
+from common.replay import ReplayMemory
+from common.run import Run
+from tetris import features
+from tetris.game import (
+    PIECES,
+    WIDTH,
+    by_placement,
+    column_height,
+    new_games,
+    outcomes,
+    place,
+    restart,
+)
+from tetris.settings import Rules
+
+SAFEST = -30.0  # the lowest L that is told apart from lower ones
+WARM_UP = 0.05  # the share of the run over which the learning rate first rises
+TYPICAL = -10.0  # the network starts here, or the long way down would kill half its ReLUs
+HEADROOM = 4
+
+# The network sees VIEW rows. Its inputs, by where each group starts:
+VIEW = 10
+STEEPEST = 4  # a step between two columns counts as at most this high
+STEPS = 2 * STEEPEST + 1
+HEIGHTS = 0  # one-hot: each column's height
+SLOPES = HEIGHTS + WIDTH * (VIEW + 1)  # one-hot: each step from a column to the next
+HOLES = SLOPES + (WIDTH - 1) * STEPS  # each cell: is it a hole?
+SHAPES = HOLES + WIDTH * VIEW  # how often each pair of steps occurs, anywhere on the surface
+HOLED_ROWS = SHAPES + STEPS * STEPS  # each row: has it a hole?
+TOTALS = HOLED_ROWS + VIEW  # the published controllers' seven board features
+TOTALS_SCALE = [1 / 10, 1 / 5, 1 / 2, 1 / 8, 1 / 4, 1 / 2, 1 / 2]
+INPUTS = TOTALS + len(TOTALS_SCALE)
+
+
+@dataclass(frozen=True)
+class Config(Rules, RunConfig):
+    CURVE: ClassVar[Style] = Style(log=True)
+
+    hidden: flags.Widths = (128, 64)
+    """The widths of the hidden layers."""
+    games: flags.Count = 64
+    """Games played at once. Each gives one target a step."""
+    discount: Annotated[float, flags.real(0.01, 1)] = 0.99
+    """How much a death counts if it comes one piece later."""
+    tilt: Annotated[float, flags.real(0, 10)] = 0.6
+    """Training draws each piece in proportion to exp(tilt * its L). 0 draws them evenly."""
+    log_space: bool = True
+    """Fit the logarithm of the chance of dying, not the chance."""
+    memory: flags.Capacity = 8_000
+    """The latest targets to learn from."""
+    batch_size: flags.BatchSize = 512
+    """Targets in each update. There is one update a step."""
+    learning_rate: flags.Positive = 6e-3
+    """Adam's step size at the start. It falls linearly to zero."""
+
+
+PRESETS = {
+    "survival": Config(
+        agent="survival",
+        height=10,
+        randomizer="uniform",
+        steps=3_000_000,
+        evaluations=2,
+        eval_games=64,
+        eval_steps=20_000,
+    )
+}
+
+
+@kernel
+def observe(boards: np.ndarray) -> np.ndarray:
+    """The network's inputs for boards of up to VIEW rows."""
+    inputs = np.zeros((len(boards), INPUTS), np.uint8)
+    board = np.empty(WIDTH, np.int64)
+    for i in range(len(boards)):
+        for x in range(WIDTH):
+            board[x] = boards[i, x]
+            inputs[i, HEIGHTS + x * (VIEW + 1) + column_height(board[x])] = 1
+            holes = features.hole_bits(board[x])
+            while holes:
+                y = column_height(holes) - 1
+                inputs[i, HOLES + x * VIEW + y] = inputs[i, HOLED_ROWS + y] = 1
+                holes ^= 1 << y
+        previous = 0
+        for x in range(WIDTH - 1):
+            step = STEEPEST + max(-STEEPEST, min(features.height_step(board, x), STEEPEST))
+            inputs[i, SLOPES + x * STEPS + step] = 1
+            if x > 0:
+                inputs[i, SHAPES + previous * STEPS + step] += 1
+            previous = step
+        inputs[i, TOTALS] = features.row_transitions(board, VIEW)
+        inputs[i, TOTALS + 1] = features.column_transitions(board) - WIDTH
+        inputs[i, TOTALS + 2] = features.holes(board)
+        inputs[i, TOTALS + 3] = min(features.wells(board, VIEW, True), 255)
+        inputs[i, TOTALS + 4] = features.hole_depth(board)
+        inputs[i, TOTALS + 5] = features.rows_with_holes(board)
+        inputs[i, TOTALS + 6] = features.diversity(board)
+    return inputs
+
+
+@kernel
+def in_view(games: np.ndarray, results: np.ndarray) -> np.ndarray:
+    """The VIEW rows of each outcome that the network is shown.
+
+    On a taller board the view slides up with the stack, just enough for any piece to land in it.
+    """
+    floors = np.empty(len(games), np.int64)
+    for i, game in enumerate(games):
+        top = 0
+        for x in range(WIDTH):
+            top = max(top, column_height(game.columns[x]))
+        floors[i] = max(0, min(top + HEADROOM, game.height) - VIEW)
+    boards = np.empty((len(results), WIDTH), np.int64)
+    for i, result in enumerate(results):
+        for x in range(WIDTH):
+            boards[i, x] = result.columns[x] >> floors[result.game]
+    return boards
+
+
+def build_network(config: Config) -> keras.Model:
+    first_guess = TYPICAL if config.log_space else 0
+    layers = [
+        keras.Input((INPUTS,)),
+        keras.layers.Rescaling([1.0] * TOTALS + TOTALS_SCALE),
+        *relu_layers(config.hidden),
+        keras.layers.Dense(1, bias_initializer=keras.initializers.Constant(first_guess)),
+    ]
+    return keras.Sequential(layers, name=modelfile.model_name("tetris", config))
+
+
+def safety(network: Forward, games: np.ndarray) -> np.ndarray:
+    """Minus the network's output for every placement, so that the highest is the one to play."""
+    results = outcomes(games)
+    return by_placement(len(games), results, -network(observe(in_view(games, results)))[:, 0])
+
+
+def make_player(config: Config, model: keras.Model) -> Player:
+    modelfile.check_shapes(model, (INPUTS,), 1)
+    network = forward_pass(model)
+    return Player(config, lambda games: safety(network, games), place)
+
+
+def back_up(config: Config, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From the lowest output of each [game, piece]: each game's target, and each piece's L.
+
+    The mean takes all seven pieces. One drawn piece would not do: the mean of a logarithm is not
+    the logarithm of the mean.
+    """
+    logs = outputs if config.log_space else np.log(outputs.clip(np.exp(SAFEST)))
+    risks = logs.clip(SAFEST, 0)
+    chances = config.discount * np.exp(risks).mean(1)
+    return (np.log(chances) if config.log_space else chances).astype(np.float32), risks
+
+
+def train(config: Config, run: Run) -> Iterator[keras.Model]:
+    """Yields the model after each pass, for `main.py` to evaluate."""
+    keras.utils.set_random_seed(config.seed)
+    rng = np.random.default_rng(config.seed)
+    model = build_network(config)
+    learner = Learner(model, lambda x, goal: tf.reduce_mean(tf.square(model(x)[:, 0] - goal)))
+    memory = ReplayMemory(config.memory)
+    # Training needs the top of the board in view, so it never uses a taller one.
+    games = new_games(config.games, run.training_seed, height=min(config.height, VIEW))
+    run.keep(model, learner=learner, memory=memory, games=games, rng=rng)
+
+    each_game = np.arange(config.games)
+    while run.going():
+        # Try every placement of all seven pieces on each board.
+        trials = games.repeat(PIECES)
+        trials["piece"] = np.tile(np.arange(PIECES), config.games)
+        values = safety(forward_pass(model), trials).reshape(config.games, PIECES, -1)
+        targets, risks = back_up(config, -values.max(2))
+        memory.add(games["columns"], targets)
+
+        # Deal the dangerous pieces more often, to visit the rare boards on which games are lost.
+        pieces = (config.tilt * risks + rng.gumbel(size=risks.shape)).argmax(1)
+        games["piece"] = pieces
+        place(games, values[each_game, pieces].argmax(1))
+        ended = games[games["over"]]
+        restart(games, games["over"].copy())
+
+        # Fit recent targets. A board and its mirror image are equally safe.
+        boards, goals = memory.sample(config.batch_size, rng)
+        boards[::2] = boards[::2, ::-1]
+        rate = run.schedule(config.learning_rate, 0) * run.schedule(0, 1, WARM_UP)
+        learner.update(rate, observe(boards), goals)
+
+        run.record(config.games, [ended], loss=learner.loss)
+        yield model

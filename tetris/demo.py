@@ -1,0 +1,31 @@
+"""Watch a Tetris agent play.
+
+python tetris/demo.py
+python tetris/demo.py --agent dt20 --speed 8
+python tetris/demo.py --model best_model.h5 --gif tetris.gif
+"""
+
+from dataclasses import dataclass
+
+from common import flags
+from common.errors import script
+from common.playback import DemoOptions, demonstrate
+from tetris import watch
+from tetris.agents import load_player
+from tetris.settings import OtherRules
+
+
+@dataclass(frozen=True)
+class Options(OtherRules, DemoOptions):
+    pass
+
+
+@script
+def main() -> None:
+    options = flags.parse(Options(max_steps=2_000), __doc__)
+    scenes = watch.scenes(load_player(options), options.seed, options.episodes, options.max_steps)
+    demonstrate("tetris", scenes, options)
+
+
+if __name__ == "__main__":
+    main()

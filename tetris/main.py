@@ -1,0 +1,26 @@
+"""Train a Tetris agent.
+
+python tetris/main.py
+python tetris/main.py --agent dqn-classic --hidden 32 32
+python tetris/main.py --resume models/tetris/dqn-20270101-120000
+"""
+
+from common.config import read_config
+from common.errors import script
+from common.run import Run
+from tetris import agents, watch
+
+
+@script
+def main() -> None:
+    config = read_config("tetris", agents.TRAINABLE, __doc__)
+    agent = agents.FILES[config.agent]
+    with Run("tetris", config) as run:
+        for model in agent.train(config, run):
+            if run.evaluation_due():
+                player = agent.make_player(config, model)
+                run.evaluate(player, watch.scenes(player, run.selection_seed))
+
+
+if __name__ == "__main__":
+    main()
