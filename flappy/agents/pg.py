@@ -1,0 +1,152 @@
+"""`pg`: a convolutional policy gradient (PPO) that plays from pixels alone.
+
+    python flappy/main.py
+    python flappy/main.py --scenery --random-colours --gap 90
+
+It sees the last two frames in grey, cut to the 216 by 400 pixels around and ahead of the bird, with
+each block of 12 by 4 pixels averaged into one. Averaging, unlike dropping pixels, keeps positions
+exact: an edge that moves by one pixel changes a grey. It is rewarded for pipes and for not dying.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from common import flags, modelfile
+from common.backend import keras
+from common.evaluation import Player
+from common.network import forward_pass, relu_layers
+from common.plot import Style
+from common.ppo import PPOConfig, Rollout, improve, output_layer, ppo_learner, softmax
+from common.replay import ReplayMemory
+from common.run import Run
+from flappy import game as rules
+from flappy.render import Camera
+from flappy.settings import PixelRules
+
+CAMERA = Camera(left=44, columns=18, rows=100, block=(12, 4), average=True, grey=True)
+INPUT_SHAPE = CAMERA.rows, CAMERA.columns, 2
+REWIND = 48  # frames before a death, from which it is practised
+FIRST_FLAP_CHANCE = 1 / 12  # about enough to hover. At a half, every game ends above the screen
+
+
+@dataclass(frozen=True)
+class Config(PixelRules, PPOConfig):
+    CURVE: ClassVar[Style] = Style(log=True)
+
+    filters: flags.Widths = (16, 16)
+    """The channels of each convolution."""
+    hidden: flags.Widths = (96,)
+    """The widths of the dense layers after them."""
+    point_reward: flags.Reward = 0.0
+    """The reward for passing a pipe."""
+    death_reward: flags.Reward = -1.0
+    """The reward for dying."""
+    frame_reward: flags.Reward = 0.0
+    """The reward for every frame."""
+    drill: flags.Fraction = 0.5
+    """The share of training games that start each rollout shortly before a recent death."""
+    drill_memory: flags.Capacity = 2_000
+    """How many recent deaths those are drawn from."""
+
+
+PRESETS = {
+    "pg": Config(
+        agent="pg",
+        steps=5_000_000,
+        games=64,
+        rollout=64,
+        batch_size=256,
+        discount=0.98,
+        learning_rate=1e-3,
+        evaluations=3,
+        eval_games=64,
+        eval_steps=7_400,
+    )
+}
+
+
+def observe(config: Config, games: np.ndarray) -> np.ndarray:
+    camera = config.camera(CAMERA)
+    frames = np.empty((len(games), *INPUT_SHAPE), np.uint8)
+    for ago in range(2):
+        frames[..., ago] = camera.shoot(games, ago)[..., 0]
+    return frames
+
+
+def build_network(config: Config) -> keras.Model:
+    """The convolutions slide up and down only: a gap means the same at any height, but how near a
+    pipe is matters. So the first one is as wide as the frame."""
+    first, *rest = config.filters
+    layers = [
+        keras.Input(INPUT_SHAPE, dtype="uint8"),
+        keras.layers.Rescaling(1 / 128),
+        keras.layers.Reshape((CAMERA.rows, -1)),
+        keras.layers.Conv1D(first, 4, 2, activation="relu"),
+        *(keras.layers.Conv1D(width, 5, 2, "same", activation="relu") for width in rest),
+        keras.layers.Flatten(),
+        *relu_layers(config.hidden),
+        output_layer(2),
+    ]
+    model = keras.Sequential(layers, name=modelfile.model_name("flappy", config))
+    model.layers[-1].bias.assign([0, np.log(FIRST_FLAP_CHANCE / (1 - FIRST_FLAP_CHANCE)), 0])
+    return model
+
+
+def make_player(config: Config, model: keras.Model) -> Player:
+    modelfile.check_shapes(model, INPUT_SHAPE, 3)
+    network = forward_pass(model)
+
+    def chances(games: np.ndarray) -> np.ndarray:
+        return softmax(network(observe(config, games))[:, :-1])
+
+    return Player(config, chances, rules.step)
+
+
+def train(config: Config, run: Run) -> Iterator[keras.Model]:
+    """Yields the model after each pass, for `main.py` to evaluate."""
+    keras.utils.set_random_seed(config.seed)
+    rng = np.random.default_rng(config.seed)
+    model = build_network(config)
+    learner = ppo_learner(model, config)
+    games = config.new_games(config.games, run.training_seed)
+    recent = np.repeat(games[None], REWIND, axis=0)  # a ring of the games' latest frames
+    trouble = ReplayMemory(config.drill_memory)
+    run.keep(model, learner=learner, games=games, recent=recent, trouble=trouble, rng=rng)
+
+    network = forward_pass(model)
+    rollout = Rollout(config, observe(config, games))
+    drills = round(config.drill * config.games)
+    while run.going():
+        # A good bird seldom dies, and so has little to learn from. Send some back into trouble.
+        if len(trouble):
+            games[:drills] = trouble.sample(drills, rng)[0]
+            recent[:, :drills]["over"] = True
+        states = observe(config, games)
+
+        ended = []
+        for t in range(config.rollout):
+            scores = games["score"].copy()
+            slot = (run.steps // config.games + t) % REWIND
+            earlier, recent[slot] = recent[slot].copy(), games
+            rules.step(games, rollout.act(t, states, network(states), rng))
+            over = games["over"].copy()
+            rollout.rewards[t] = (
+                config.frame_reward
+                + config.point_reward * (games["score"] - scores)
+                + config.death_reward * over
+            )
+            rollout.discounts[t] = config.discount * ~over
+            if over.any():
+                ended.append(games[drills:][over[drills:]])
+                trouble.add(earlier[over & ~earlier["over"]])
+                rules.restart(games, over)
+            states = observe(config, games)
+
+        improve(learner, config, run, rollout, network(states)[:, -1], rng)
+        run.record(rollout.actions.size, ended, loss=learner.loss)
+        yield model

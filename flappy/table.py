@@ -1,0 +1,68 @@
+"""How a Q-table sees the game, and how it plays.
+
+A table is `q[distance to the pipe, velocity, height over the lower pipe, action]`, with distance
+and height rounded down to a grid. Kernels see it flat, and call a state the index of its first
+action. A `Sight` is the grid, and the x at which the bird stops looking at a pipe.
+"""
+
+import numpy as np
+
+from common.kernels import inlined, kernel
+from flappy import game as rules
+from flappy.game import FLAP, GLIDE, Game
+
+Sight = tuple[int, int]
+CLEARED_X = rules.BIRD_X - rules.PIPE_WIDTH  # a pipe this far left is behind the bird
+
+# Bounds on the pipe's x minus the bird's, and on the bird's y minus the lower pipe's top.
+MIN_DX, MAX_DX = -60, 440
+MIN_DY, MAX_DY = -420, 260
+VELOCITIES = rules.MAX_VELOCITY - rules.FLAP_VELOCITY + 1
+
+
+def shape(grid: int) -> tuple[int, int, int, int]:
+    return (MAX_DX - MIN_DX) // grid + 1, VELOCITIES, (MAX_DY - MIN_DY) // grid + 1, 2
+
+
+@inlined
+def watched_pipe(game: Game, sight: Sight) -> int:
+    return 0 if game.pipe_x[0] > sight[1] else 1
+
+
+@inlined
+def state_of(game: Game, sight: Sight) -> int:
+    slot, grid = watched_pipe(game, sight), np.uint32(sight[0])
+    distance = np.uint32(game.pipe_x[slot] - rules.BIRD_X - MIN_DX) // grid
+    height = np.uint32(game.y - game.gap_top[slot] - game.gap - MIN_DY) // grid
+    heights = np.uint32(MAX_DY - MIN_DY) // grid + 1
+    return 2 * ((distance * VELOCITIES + game.velocity - rules.FLAP_VELOCITY) * heights + height)
+
+
+@inlined
+def best_action(q: np.ndarray, state: int) -> int:
+    """A tie glides."""
+    return FLAP if q[state + FLAP] > q[state + GLIDE] else GLIDE
+
+
+@inlined
+def best_value(q: np.ndarray, state: int) -> float:
+    return max(q[state + GLIDE], q[state + FLAP])
+
+
+@kernel
+def action_values(q: np.ndarray, sight: Sight, games: np.ndarray) -> np.ndarray:
+    values = np.empty((len(games), 2), np.float32)
+    for i, game in enumerate(games):
+        state = state_of(game, sight)
+        values[i] = q[state : state + 2]
+    return values
+
+
+@kernel
+def rush(q: np.ndarray, sight: Sight, games: np.ndarray, frames: int) -> None:
+    """Play up to this many frames of each game."""
+    for game in games:
+        for _ in range(frames):
+            if game.over:
+                break
+            rules.advance(game, best_action(q, state_of(game, sight)))
