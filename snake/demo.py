@@ -1,0 +1,31 @@
+"""Watch a Snake agent play.
+
+python snake/demo.py
+python snake/demo.py --board 32x24 --speed 32
+python snake/demo.py --model best_model.h5 --gif snake.gif
+"""
+
+from dataclasses import dataclass
+
+from common import flags
+from common.errors import script
+from common.playback import DemoOptions, demonstrate
+from snake import watch
+from snake.agents import load_player
+from snake.settings import OtherRules
+
+
+@dataclass(frozen=True)
+class Options(OtherRules, DemoOptions):
+    pass
+
+
+@script
+def main() -> None:
+    options = flags.parse(Options(), __doc__)
+    scenes = watch.scenes(load_player(options), options.seed, options.episodes, options.max_steps)
+    demonstrate("snake", scenes, options)
+
+
+if __name__ == "__main__":
+    main()

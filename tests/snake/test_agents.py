@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from snake.agents import six_numbers
+from tests.scripts import evaluate, rows, train
+
+
+def test_the_residual_cnn_has_the_sources_weight_count():
+    model = six_numbers.build_network(six_numbers.PRESETS["rescnn-classic"])
+    assert sum(np.prod(weight.shape) for weight in model.trainable_weights) == 1_090_756
+
+
+@pytest.mark.parametrize(
+    "flags, foods",
+    [
+        ("--agent lstm --steps 8e4", 3),
+        ("--agent rnn --steps 8e4", 3),
+        ("--agent rescnn --steps 4e4 --batch-size 64 --games 128", 1),
+        ("--agent grid --steps 4e4", 4),
+        ("--agent ppo --steps 1e6", 12),
+    ],
+)
+def test_it_learns_a_small_board(flags, foods):
+    """A random player eats 0.3."""
+    path = train("snake", f"{flags} --board 4x4 --evaluations 1") / "best_model.h5"
+    assert evaluate("snake", "--model", path)["summary"]["mean"] > foods
+
+
+def test_a_classic_run_logs_each_game_and_caps_it():
+    table = rows(train("snake", "--agent lstm-classic --steps 30 --max-steps 5"))
+    assert [(row["episode"], row["duration"]) for row in table] == [
+        (str(n), "5") for n in range(1, 7)
+    ]
+    assert float(table[-1]["epsilon"]) == pytest.approx(0.995**29)
+
+
+@pytest.mark.parametrize("board", ["12x12", "10x16"])
+def test_the_shipped_ppo_fills_the_board(board):
+    games = evaluate("snake", f"--board {board}")["episodes"]
+    assert sum(game["won"] for game in games) >= 96
