@@ -1,0 +1,259 @@
+"""Interrupted runs, damaged files and bad input."""
+
+import json
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from common import checkpoint, modelfile
+from common import run as run_module
+from common.backend import keras
+from tests.scripts import (
+    QUICK,
+    assert_same_run,
+    call,
+    evaluate,
+    finish,
+    log_of,
+    newest_run,
+    refusal,
+    start,
+    succeed,
+    train,
+    wait_until,
+    weights,
+)
+
+GAMES = ["tetris", "snake", "flappy"]
+SHIPPED = modelfile.PRETRAINED / "tetris-dqn.h5"
+TINY_DQN = "--games 4 --warm-up 16 --batch-size 8 --memory 100 --steps 400"
+TINY_PPO = "--games 8 --rollout 16 --batch-size 64 --steps 2000"
+TINY_RUNS = [
+    ("tetris", f"--agent dqn {TINY_DQN}"),
+    ("tetris", "--agent dqn-classic --episodes 20 --warm-up 16 --games-per-row 3"),
+    ("tetris", "--agent survival --games 4 --batch-size 8 --height 6 --steps 400"),
+    ("snake", f"--agent ppo {TINY_PPO} --board 4x4 --more-boards 6x6"),
+    ("snake", f"--agent lstm {TINY_DQN}"),
+    ("snake", "--agent rnn-classic --steps 300 --board 6x6"),
+    ("snake", f"--agent grid {TINY_DQN} --board 5x4 --batch-norm"),
+    ("flappy", f"--agent pg {TINY_PPO} --steps 4000"),
+    ("flappy", "--agent pg-classic --games 2 --episodes 12 --hidden 8"),
+    ("flappy", "--agent qtable --grid 4 --gap 230 --search-after 2e4 --steps 3e5"),
+    ("flappy", "--agent qtable-classic --episodes 50 --epsilon 0.1 --memory 1000"),
+]
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("game, flags", TINY_RUNS, ids=lambda text: text.split()[:2][-1])
+def test_a_run_that_died_resumes_to_the_same_model(game, flags, monkeypatch):
+    """The last checkpoint is at 30%, and rows and an evaluation were written after it."""
+    whole = train(game, flags, out="whole")
+    going = run_module.Run.going
+
+    def dying(run):
+        monkeypatch.setattr(run_module, "CHECKPOINT_SECONDS", 0 if run.progress < 0.3 else 1e9)
+        if run.progress >= 0.5:
+            raise Killed
+        return going(run)
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(run_module.Run, "going", dying)
+        train(game, flags)
+    succeed(f"{game}/main.py --resume", newest_run(game))
+    assert_same_run(whole, newest_run(game))
+    assert evaluate(game, "--episodes 2 --max-steps 20 --model", whole / "best_model.h5")[
+        "episodes"
+    ]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_ctrl_c_sigterm_and_kill_9_lose_nothing():
+    flags = "--steps 4e5 --seed 3"
+    arguments = f"{QUICK} {flags}"
+    seen = 0
+    for number in (signal.SIGINT, signal.SIGKILL, signal.SIGTERM):
+        process = start(f"tetris/main.py {arguments}")
+
+        def lines():
+            return sum(path.read_text().count("\n") for path in Path().glob("log/*/*/progress.csv"))
+
+        wait_until(lambda seen=seen: lines() > seen + 5)
+        process.send_signal(number)
+        output = finish(process, -number if number == signal.SIGKILL else 128 + number)
+        run, seen = newest_run("tetris"), lines()
+        arguments = f"--resume {run}"
+        assert (arguments in output) == (number != signal.SIGKILL)
+        assert (run / "best_model.h5").exists()
+    succeed(f"tetris/main.py {arguments}")
+    assert_same_run(run, train("tetris", flags, out="whole"))
+
+
+def test_a_full_disk_stops_the_run_and_it_resumes_once_there_is_room(monkeypatch):
+    whole = train("tetris", TINY_DQN, out="whole")
+    savez, saves = np.savez, []
+
+    def filling(path, **arrays):
+        savez(path, **arrays)
+        saves.append(path)
+        if len(saves) > 30:
+            os.truncate(path, 100)
+            raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(np, "savez", filling)
+        patch.setattr(run_module, "CHECKPOINT_SECONDS", 0)
+        status, out, err = call(f"tetris/main.py {QUICK} {TINY_DQN}")
+    run = newest_run("tetris")
+    assert status and "No space left" in err and f"--resume {run}" in out
+    assert [path.name for path in run.iterdir()] == [checkpoint.FILE]
+    succeed("tetris/main.py --resume", run)
+    assert_same_run(whole, run)
+
+
+def test_a_nan_loss_stops_the_run_and_leaves_the_best_model_whole(monkeypatch):
+    evaluate_run = run_module.Run.evaluate
+
+    def then_poison(run, *arguments):
+        evaluate_run(run, *arguments)
+        run._model.weights[-1].assign([np.nan])
+
+    monkeypatch.setattr(run_module.Run, "evaluate", then_poison)
+    assert "NaN" in refusal(f"tetris/main.py {QUICK} {TINY_DQN}")
+    assert np.isfinite(weights(newest_run("tetris") / "best_model.h5")).all()
+
+
+def test_seeds_differ_and_runs_never_share_a_folder(monkeypatch):
+    monkeypatch.setattr(run_module.time, "strftime", lambda *_: "same-second")
+    one, other = (train("tetris", f"--steps 100 --seed {seed}") for seed in range(2))
+    assert one != other
+    assert not np.array_equal(weights(one / "best_model.h5"), weights(other / "best_model.h5"))
+
+
+def test_resume_can_lengthen_a_run_and_change_nothing_else():
+    run = train("tetris", TINY_DQN)
+    assert "--discount" in refusal("tetris/main.py --discount 0.5 --resume", run)
+    assert "tetris run" in refusal("snake/main.py --resume", run)
+    assert "run's folder" in refusal("tetris/main.py --resume", log_of(run))
+    assert "after 800 steps" in succeed("tetris/main.py --steps 800 --resume", run)
+    os.truncate(run / checkpoint.FILE, 2000)
+    assert "damaged" in refusal("tetris/main.py --resume", run)
+
+
+def renamed(name):
+    shutil.copy(SHIPPED, "bad.h5")
+    with h5py.File("bad.h5", "r+") as file:
+        config = json.loads(file.attrs["model_config"])
+        config["config"]["name"] = name
+        file.attrs["model_config"] = json.dumps(config)
+
+
+def with_lambda():
+    layers = [keras.Input((4,)), keras.layers.Lambda(lambda x: x[:, :1], output_shape=(1,))]
+    keras.Sequential(layers, name="tetris.dqn.v1").save("bad.h5")
+
+
+BAD_MODELS = {
+    "no file": lambda: None,
+    "is a folder": lambda: os.mkdir("bad.h5"),
+    "it is empty": lambda: Path("bad.h5").touch(),
+    "truncated": lambda: Path("bad.h5").write_bytes(SHIPPED.read_bytes()[:9000]),
+    "not an .h5 model": lambda: Path("bad.h5").write_text("hello"),
+    "not an Arcade Agents model": lambda: h5py.File("bad.h5", "w").close(),
+    "is a snake model": lambda: renamed("snake.ppo.v1"),
+    "newer version": lambda: renamed("tetris.dqn.v99"),
+    "bad setting": lambda: renamed("tetris.dqn.v1.height-900"),
+    "does not fit": lambda: renamed("tetris.survival.v1"),
+    "would run code": with_lambda,
+}
+
+
+@pytest.mark.parametrize("cause", BAD_MODELS)
+def test_a_bad_model_is_refused_by_name(cause):
+    BAD_MODELS[cause]()
+    for script in ("evaluate.py", "demo.py --ansi"):
+        assert cause in refusal(f"tetris/{script} --model bad.h5")
+
+
+def test_best_model_is_looked_for_in_order(monkeypatch, tmp_path):
+    def source():
+        status, _, err = call("tetris/evaluate.py --episodes 1 --max-steps 1")
+        return status, err
+
+    monkeypatch.setattr(modelfile, "ROOT", tmp_path / "checkout")
+    assert str(SHIPPED) in source()[1]
+    (modelfile.ROOT / "tetris").mkdir(parents=True)
+    shutil.copy(SHIPPED, modelfile.ROOT / "tetris" / "best_model.h5")
+    renamed("snake.ppo.v1")
+    os.rename("bad.h5", "best_model.h5")
+    assert "Passing over" in source()[1] and "checkout" in source()[1]
+    shutil.copy(SHIPPED, "best_model.h5")
+    assert "from best_model.h5" in source()[1]
+    os.truncate("best_model.h5", 5000)
+    assert source()[0] and "damaged" in source()[1]
+
+
+@pytest.mark.parametrize(
+    "line, cause",
+    [
+        ("tetris/main.py --agent dqm", "dqn-classic"),
+        ("tetris/main.py --agent dt10", "not one of"),
+        ("tetris/main.py --steps 0", "from 1 to"),
+        ("tetris/main.py --steps 1.5", "whole number"),
+        ("tetris/main.py --steps 1.000", "decimal or thousands"),
+        ("tetris/main.py --discount 0,9", "point for decimals"),
+        ("tetris/main.py --learning-rate nan", "nan"),
+        ("tetris/main.py --height 41", "from 4 to 40"),
+        ("tetris/main.py --games 1e9", "4,096"),
+        ("tetris/main.py --memory 1e12", "2,000,000"),
+        ("tetris/main.py --memory 100", "--warm-up"),
+        ("tetris/main.py --hidden 64 0", "from 1 to"),
+        ("tetris/main.py --seed -1", "from 0 to"),
+        ("tetris/demo.py --gif a.gif --gif-seconds 1e6", "600"),
+        ("tetris/demo.py --gif a.gif --ansi", "Choose one"),
+        ("tetris/demo.py --agent dt10 --gif no/such/a.gif", "cannot write"),
+        ("tetris/demo.py --agent dqn-classic", "--model"),
+        ("tetris/evaluate.py --agent dt10 --model a.h5", "baseline"),
+        ("tetris/evaluate.py --episodes 0", "from 1 to"),
+        ("snake/main.py --board 3x12", "from 4 to 64"),
+        ("snake/main.py --games 4096 --rollout 4096", "at most"),
+        ("snake/evaluate.py --agent cycle --board 5x7", "both sides are odd"),
+        ("flappy/main.py --gap 10", "from 50 to 240"),
+        ("flappy/evaluate.py --agent random --verify", "needs a Q-table"),
+    ],
+)
+def test_bad_flags_are_refused_before_anything_is_written(line, cause):
+    assert cause in refusal(line)
+    assert not os.listdir()
+
+
+def test_an_unwritable_folder_is_refused():
+    Path("file").touch()  # nobody, not even root, can make a folder inside a file
+    assert "cannot write" in finish(start("tetris/main.py --out file/runs"), status=1)
+
+
+@pytest.mark.skipif(not os.path.exists("/proc"), reason="only Linux can be without a display")
+@pytest.mark.parametrize(
+    "script", ["runinteractive.py", "demo.py --agent random", "main.py --render"]
+)
+def test_a_missing_display_is_named(script):
+    assert "no display" in finish(start(f"tetris/{script}"), status=1)
+    assert not os.listdir()
+
+
+def test_values_work_as_people_type_them():
+    run = train("snake", "--agent LSTM_Classic --steps 1e1 --board 12X8 --memory 1,000", out="à b")
+    config = json.loads((log_of(run) / "config.json").read_text())
+    assert (
+        config | {"agent": "lstm-classic", "steps": 10, "board": "12x8", "memory": 1000} == config
+    )
+    assert (
+        evaluate("snake", "--max-steps 5 --model", run / "best_model.h5")["agent"] == "lstm-classic"
+    )
