@@ -13,6 +13,9 @@ from common.errors import muted_stderr
 def _start() -> None:
     os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # These networks are so small that handing work to other threads costs more than it gains.
+    os.environ.setdefault("TF_NUM_INTEROP_THREADS", "-1")  # run in the caller's thread
+    os.environ.setdefault("NPROC", os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1"))  # XLA's
     with muted_stderr():  # TensorFlow's C++ greets it before it reads its log level
         tensorflow = importlib.import_module("tensorflow")
         importlib.import_module("keras")

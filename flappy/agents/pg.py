@@ -31,6 +31,7 @@ from flappy.settings import PixelRules
 CAMERA = Camera(left=44, columns=18, rows=100, block=(12, 4), average=True, grey=True)
 INPUT_SHAPE = CAMERA.rows, CAMERA.columns, 2
 REWIND = 48  # frames before a death, from which it is practised
+NUDGE = 16  # pixels by which a gap may move in that practice
 FIRST_FLAP_CHANCE = 1 / 12  # about enough to hover. At a half, every game ends above the screen
 
 
@@ -50,14 +51,15 @@ class Config(PixelRules, PPOConfig):
     """The reward for every frame."""
     drill: flags.Fraction = 0.5
     """The share of training games that start each rollout shortly before a recent death."""
-    drill_memory: flags.Capacity = 2_000
+    drill_memory: flags.Capacity = 200
     """How many recent deaths those are drawn from."""
 
 
 PRESETS = {
     "pg": Config(
         agent="pg",
-        steps=5_000_000,
+        steps=3_000_000,
+        entropy=0.02,
         games=64,
         rollout=64,
         batch_size=256,
@@ -107,6 +109,19 @@ def make_player(config: Config, model: keras.Model) -> Player:
     return Player(config, chances, rules.step)
 
 
+def vary(games: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Nudge the gaps, and the bird with the nearest. Some versions of a fatal passage are then just
+    within the policy's reach, and those are the ones that it can learn from."""
+    lowest = rules.LOWEST_GAP_BOTTOM - games["gap"][:, None]
+    tops = games["gap_top"] + rng.integers(-NUDGE, NUDGE + 1, games["gap_top"].shape)
+    tops = tops.clip(rules.HIGHEST_GAP_TOP, lowest)
+    shift = tops[:, 0] - games["gap_top"][:, 0] + rng.integers(-4, 5, len(games))
+    games["gap_top"] = tops
+    for field in ("y", "last_y"):
+        games[field] += shift
+    return games
+
+
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
     """Yields the model after each pass, for `main.py` to evaluate."""
     keras.utils.set_random_seed(config.seed)
@@ -114,25 +129,24 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
     model = build_network(config)
     learner = ppo_learner(model, config)
     games = config.new_games(config.games, run.training_seed)
-    recent = np.repeat(games[None], REWIND, axis=0)  # a ring of the games' latest frames
+    drills = round(config.drill * config.games)  # the first games. The others play as usual
+    recent = np.repeat(games[None, drills:], REWIND, axis=0)  # a ring of their latest frames
     trouble = ReplayMemory(config.drill_memory)
     run.keep(model, learner=learner, games=games, recent=recent, trouble=trouble, rng=rng)
 
     network = forward_pass(model)
     rollout = Rollout(config, observe(config, games))
-    drills = round(config.drill * config.games)
     while run.going():
         # A good bird seldom dies, and so has little to learn from. Send some back into trouble.
         if len(trouble):
-            games[:drills] = trouble.sample(drills, rng)[0]
-            recent[:, :drills]["over"] = True
+            games[:drills] = vary(trouble.sample(drills, rng)[0], rng)
         states = observe(config, games)
 
         ended = []
         for t in range(config.rollout):
             scores = games["score"].copy()
             slot = (run.steps // config.games + t) % REWIND
-            earlier, recent[slot] = recent[slot].copy(), games
+            earlier, recent[slot] = recent[slot].copy(), games[drills:]
             rules.step(games, rollout.act(t, states, network(states), rng))
             over = games["over"].copy()
             rollout.rewards[t] = (
@@ -143,7 +157,7 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
             rollout.discounts[t] = config.discount * ~over
             if over.any():
                 ended.append(games[drills:][over[drills:]])
-                trouble.add(earlier[over & ~earlier["over"]])
+                trouble.add(earlier[over[drills:]])
                 rules.restart(games, over)
             states = observe(config, games)
 
