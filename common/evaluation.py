@@ -49,8 +49,10 @@ def play(player: Player, count: int, seed: int, cap: int, bar: bool = False) -> 
     results = np.zeros(count, [*((name, fields[name]) for name in kept), ("capped", bool)])
     done = np.zeros(count, bool)
     stop = threading.Event()
+    played = 0  # only for the progress bar
 
     def play_batch(numbers: np.ndarray) -> None:
+        nonlocal played
         games = player.config.new_games(len(numbers), seed, int(numbers[0]))
         steps_left = cap or 2**62
         while len(games) and not stop.is_set():
@@ -61,6 +63,7 @@ def play(player: Player, count: int, seed: int, cap: int, bar: bool = False) -> 
                 steps = 1
                 player.step(games, player.values(games).argmax(1))
             steps_left -= steps
+            played += steps * len(games)
             ended = games["over"] if steps_left else np.ones(len(games), bool)
             if np.count_nonzero(ended):
                 for name in kept:
@@ -72,11 +75,14 @@ def play(player: Player, count: int, seed: int, cap: int, bar: bool = False) -> 
     # Threads help because kernels release the interpreter, but not for a handful of games.
     threads = max(1, min(CORES, count // (1 if player.rush else 8)))
     batches = np.array_split(np.arange(count), threads * -(-count // (threads * BATCH)))
-    meter = tqdm(total=count, unit=" games", leave=False, delay=1, disable=None if bar else True)
+    meter = tqdm(
+        total=count, unit=" games", leave=False, delay=1, miniters=0, disable=None if bar else True
+    )
     with ThreadPoolExecutor(threads) as pool, meter:
         try:
             futures = [pool.submit(play_batch, numbers) for numbers in batches]
             while wait(futures, timeout=0.5).not_done:
+                meter.set_postfix_str(f"{played:,} steps", refresh=False)
                 meter.update(done.sum() - meter.n)
             for future in futures:
                 future.result()

@@ -39,6 +39,7 @@ class Identity:
     def apply(self, preset: Any) -> Any:
         """The preset with these settings, each read and checked as its flag would be."""
         hints = typing.get_type_hints(type(preset), include_extras=True)
+        hints = {name: hints[name] for name in preset.PLAYS_WITH}
         values = {
             name: text == "True"
             if hints[name] is bool

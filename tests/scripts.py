@@ -127,7 +127,7 @@ def wait_until(condition):
     deadline = time.monotonic() + 120
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
+        time.sleep(0.1)
     return result
 
 

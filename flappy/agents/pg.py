@@ -49,7 +49,7 @@ class Config(PixelRules, PPOConfig):
     """The reward for dying."""
     frame_reward: flags.Reward = 0.0
     """The reward for every frame."""
-    drill: flags.Fraction = 0.5
+    drill: flags.Fraction = 0.75
     """The share of training games that start each rollout shortly before a recent death."""
     drill_memory: flags.Capacity = 200
     """How many recent deaths those are drawn from."""
@@ -59,14 +59,15 @@ PRESETS = {
     "pg": Config(
         agent="pg",
         steps=3_000_000,
-        entropy=0.02,
+        gae_lambda=0.97,
+        value_weight=2,
         games=64,
         rollout=64,
         batch_size=256,
-        discount=0.98,
+        discount=0.99,
         learning_rate=1e-3,
-        evaluations=3,
-        eval_games=64,
+        evaluations=2,
+        eval_games=32,
         eval_steps=7_400,
     )
 }

@@ -52,7 +52,7 @@ class Config(PixelRules, RunConfig):
     """The reward for passing a pipe."""
     death_reward: flags.Reward = -1.0
     """The reward for dying."""
-    max_frames: Annotated[int, flags.whole(1, 20_000)] = 2_000
+    max_frames: Annotated[int, flags.whole(1, 20_000)] = 1_000
     """A training game is cut off here, with no penalty."""
     batch_size: flags.BatchSize = 16_384
     """A batch with more frames than this is sampled down to it, to bound the memory."""
@@ -65,7 +65,7 @@ PRESETS = {
         episodes=7_500,
         games_per_row=1,
         eval_games=25,
-        eval_steps=2_000,
+        eval_steps=1_000,
     )
 }
 

@@ -3,7 +3,7 @@ import pytest
 
 from common import modelfile
 from common.network import forward_pass
-from tests.scripts import evaluate, train
+from tests.scripts import evaluate, train, weights
 from tetris import game as rules
 from tetris.agents import survival
 
@@ -65,3 +65,13 @@ def test_it_learns_a_short_board():
     """A random player clears no lines."""
     run = train("tetris", "--agent survival --height 6 --steps 5e4 --evaluations 1")
     assert mean_lines("--episodes 100 --model", run / "best_model.h5") > 20
+
+
+def test_a_taller_board_changes_where_the_model_plays_and_not_what_it_learns():
+    flags = "--agent survival --steps 640 --evaluations 1"
+    short, tall = (
+        train("tetris", f"{flags} {more}") / "best_model.h5"
+        for more in ("", "--height 20 --randomizer bag")
+    )
+    assert np.array_equal(weights(short), weights(tall))
+    assert modelfile.read_identity(tall).settings == {"height": "20", "randomizer": "bag"}

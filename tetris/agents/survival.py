@@ -46,12 +46,13 @@ from tetris.settings import Rules
 SAFEST = -30.0  # the lowest L that is told apart from lower ones
 WARM_UP = 0.05  # the share of the run over which the learning rate first rises
 TYPICAL = -10.0  # the network starts here, or the long way down would kill half its ReLUs
-HEADROOM = 4
 
-# The network sees VIEW rows. Its inputs, by where each group starts:
-VIEW = 10
+VIEW = 10  # the rows that the network sees
+HEADROOM = 4  # rows of the view that are kept above the stack, on a taller board
 STEEPEST = 4  # a step between two columns counts as at most this high
 STEPS = 2 * STEEPEST + 1
+
+# Where each group of inputs starts.
 HEIGHTS = 0  # one-hot: each column's height
 SLOPES = HEIGHTS + WIDTH * (VIEW + 1)  # one-hot: each step from a column to the next
 HOLES = SLOPES + (WIDTH - 1) * STEPS  # each cell: is it a hole?
