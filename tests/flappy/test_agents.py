@@ -84,10 +84,16 @@ def test_the_shipped_table_cannot_die_and_the_search_notices_one_spoiled_state()
     assert "No death is reachable" in succeed("flappy/evaluate.py --agent qtable --verify")
     q = modelfile.load(modelfile.PRETRAINED / "flappy-qtable.h5").values.ravel()
     sight, games = qtable.TUNED.sight, rules.new_games(1, 0)
-    while games["score"] < 3 or table.action_values(q, sight, games).min() > -0.99:
+
+    def other_action_kills():
+        trial = games.copy()
+        rules.step(trial, 1 - table.action_values(q, sight, games).argmax(1))
+        return trial["over"]
+
+    while games["score"] < 3 or not other_action_kills():
         table.rush(q, sight, games, 1)
     state = table.state_of(games[0], sight)
-    q[state : state + 2] = q[state : state + 2][::-1].copy()
+    q[state + 1 - table.best_action(q, state)] = 1
     assert dies_on(q, sight, search.verify(q, sight, 100)[1])
 
 
