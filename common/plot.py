@@ -119,6 +119,9 @@ def plot_runs(runs: Sequence[Path], out: Path, style: Style, labels: Sequence[st
         if evaluated:
             points = read_columns(evaluations, style.x, "eval_score")
             axes.plot(*points.T, "o--", color=colour, markersize=4, label=f"{name}, evaluated")
+            capped = points[read_columns(evaluations, style.x, "eval_capped")[:, 1] > 0]
+            if len(capped):
+                axes.plot(*capped.T, "^", color=colour, markersize=9, label="with capped games")
     if style.log:
         axes.set_yscale("symlog", linthresh=1, linscale=0.3)  # a score can be 0
         axes.set_ylim(bottom=max(axes.get_ylim()[0], 0))
