@@ -30,9 +30,9 @@ class Style:
     log: bool = False
     """Use a logarithmic y axis."""
     window: Annotated[int, flags.whole(1, 1_000_000)] = 1
-    """Draw the rows as dots, and a line through the mean of each this many."""
+    """Draw the mean of each this many rows. A single run also shows its rows as dots."""
     median: bool = False
-    """Draw that line through the median instead."""
+    """Draw the median instead."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,8 @@ def plot_runs(runs: Sequence[Path], out: Path, style: Style, labels: Sequence[st
             if not len(points):
                 raise UserError(f"{path} has no values of '{style.y}' yet. Train for longer.")
             if style.window > 1:
-                axes.plot(*points.T, ".", color=colour, markersize=2, alpha=0.2, rasterized=True)
+                if len(runs) == 1:
+                    axes.plot(*points.T, ".", color=colour, ms=2, alpha=0.1, rasterized=True)
                 average = np.median if style.median else np.mean
                 groups = np.array_split(points, range(style.window, len(points), style.window))
                 points = np.array([average(group, axis=0) for group in groups])
