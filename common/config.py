@@ -29,7 +29,7 @@ class RunConfig:
     """Stop after this many games, if that comes first. 0 is no limit."""
     out: flags.Folder = Path()
     """The folder in which to make models/ and log/."""
-    resume: flags.File = None
+    resume: Annotated[Path | None, flags.flag("RUN", flags.read_path)] = None
     """Go on with a run: its folder under models/."""
     render: bool = False
     """Watch the latest evaluated model play while training goes on."""

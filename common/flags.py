@@ -98,4 +98,9 @@ Name = Annotated[str | None, flag("NAME", str)]
 
 def parse(defaults: T, description: str | None, argv: list[str] | None = None) -> T:
     """A copy of a dataclass, with the command line's flags in place of its values."""
-    return tyro.cli(type(defaults), default=defaults, description=description, args=argv)
+    return tyro.cli(type(defaults), default=defaults, description=laid_out(description), args=argv)
+
+
+def laid_out(docstring: str | None) -> str:
+    """Indent a script's example commands, or the help would run them into one line."""
+    return (docstring or "").replace("\npython ", "\n  python ")

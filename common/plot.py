@@ -39,7 +39,7 @@ class Style:
 class Options(Style):
     runs: tyro.conf.Positional[tuple[Path, ...]] = ()
     """Runs' folders under log/, or CSV files. Default: every run under ./log."""
-    out: flags.Folder = Path("curves.png")
+    out: Annotated[Path, flags.flag("FILE", flags.read_path)] = Path("curves.png")
     """The picture to write: .png, .svg or .pdf."""
     labels: tuple[str, ...] = ()
     """A name for each run in the legend. Default: its folder's name."""

@@ -1,16 +1,11 @@
 """One training run: its folders, counters, checkpoints, progress bar and best model."""
 
-import itertools
 import json
 import math
-import os
-import shlex
 import signal
-import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +19,7 @@ from common.files import atomic, writing
 from common.logbook import EVALUATIONS, PROGRESS, Logbook, Tally
 from common.playback import Monitor, Scene, write_gif
 from common.plot import plot_runs
+from common.runpaths import command, copy_into_place, log_folder, new_folder
 
 CHECKPOINT_SECONDS = 20
 ROWS = 200
@@ -54,10 +50,10 @@ class Run:
         self._saved_at = -math.inf
         self._started = time.monotonic()
 
-        self.folder = config.resume or _new_folder(config.out / "models" / game, config.agent)
+        self.folder = config.resume or new_folder(config.out / "models" / game, config.agent)
         self.best_model = self.folder / modelfile.BEST
         rows = self._resume() if config.resume else {}
-        self.log_folder = _log_folder(self.folder, game)
+        self.log_folder = log_folder(self.folder, game)
         with writing(self.log_folder):
             self.log_folder.mkdir(parents=True, exist_ok=True)
         with atomic(self.log_folder / "config.json") as path:
@@ -170,7 +166,7 @@ class Run:
             for number, handler in self._handlers.items():
                 signal.signal(number, handler)
             if error and isinstance(error.__cause__, OSError) and self._saved_at > -math.inf:
-                print(f"Resume it:  {self._command('main', '--resume', self.folder)}")
+                self._say_how_to_resume()
         if error is None and self.progress < 1:
             sys.exit(128 + self._signal)
 
@@ -187,12 +183,11 @@ class Run:
             print(f"Best score: {self.best_score:,.1f}, {self.config.PICKS_ITS_BEST or measure}")
         print(f"Model:      {self.best_model}")
         print(f"Log:        {self.log_folder}")
-        print(f"Watch it:   {self._command('demo', '--model', self.best_model)}")
-        print(f"Score it:   {self._command('evaluate', '--model', self.best_model)}")
-        copy = "copy" if os.name == "nt" else "cp"
-        print(f"Keep it:    {_shell(copy, self.best_model, modelfile.BEST)}")
+        print(f"Watch it:   {command(self.game, 'demo', '--model', self.best_model)}")
+        print(f"Score it:   {command(self.game, 'evaluate', '--model', self.best_model)}")
+        print(f"Keep it:    {copy_into_place(self.best_model)}")
         if self.progress < 1:
-            print(f"Resume it:  {self._command('main', '--resume', self.folder)}")
+            self._say_how_to_resume()
 
     def _save(self) -> None:
         header = {
@@ -241,12 +236,8 @@ class Run:
         self._logbook.write(PROGRESS, self._position(), values)
         self.show("score", values["score"] or 0)
 
-    def _command(self, script: str, *arguments: Any) -> str:
-        """How to start one of the game's scripts from the current folder."""
-        for path in (Path(self.game, f"{script}.py"), Path(f"{script}.py")):
-            if path.resolve() == modelfile.ROOT / self.game / path.name:
-                return _shell("python", path, *arguments)
-        return _shell("python", "-m", f"{self.game}.{script}", *arguments)
+    def _say_how_to_resume(self) -> None:
+        print(f"Resume it:  {command(self.game, 'main', '--resume', self.folder)}")
 
 
 class _Bar(tqdm):
@@ -268,31 +259,3 @@ class _Bar(tqdm):
     def format_dict(self) -> dict[str, Any]:
         total = self.n / self._run.progress if self._run.progress else self._run.config.steps
         return super().format_dict | {"total": total}
-
-
-def _new_folder(parent: Path, agent: str) -> Path:
-    name = f"{agent}-{time.strftime('%Y%m%d-%H%M%S')}"
-    with writing(parent):
-        parent.mkdir(parents=True, exist_ok=True)
-        for attempt in itertools.count(1):
-            folder = parent / (name if attempt == 1 else f"{name}-{attempt}")
-            try:
-                folder.mkdir()
-                break
-            except FileExistsError:
-                continue
-    return folder
-
-
-def _log_folder(folder: Path, game: str) -> Path:
-    """log/<game>/<run> beside models/<game>/<run>, or inside a run that was moved elsewhere."""
-    if folder.parent.parts[-2:] != ("models", game):
-        folder = folder.resolve()
-    if folder.parent.parts[-2:] == ("models", game):
-        return folder.parents[2] / "log" / game / folder.name
-    return folder / "log"
-
-
-def _shell(*words: Any) -> str:
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join([str(word) for word in words])

@@ -218,7 +218,9 @@ def write_results(rows: list[dict[str, Any]], folder: Path) -> None:
 
 @script
 def main() -> None:
-    options, other_flags = tyro.cli(Options, description=__doc__, return_unknown_args=True)
+    options, other_flags = tyro.cli(
+        Options, description=flags.laid_out(__doc__), return_unknown_args=True
+    )
     test_flags = ["--episodes", str(options.test_games)]
     test_flags += [] if options.test_steps is None else ["--max-steps", str(options.test_steps)]
     trials = plan(options, other_flags, test_flags)

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 
-from common import checkpoint, modelfile
+from common import checkpoint, modelfile, runpaths
 from common import run as run_module
 from common.backend import keras
 from tests.scripts import (
@@ -131,7 +131,7 @@ def test_a_nan_loss_stops_the_run_and_leaves_the_best_model_whole(monkeypatch):
 
 
 def test_seeds_differ_and_runs_never_share_a_folder(monkeypatch):
-    monkeypatch.setattr(run_module.time, "strftime", lambda *_: "same-second")
+    monkeypatch.setattr(runpaths.time, "strftime", lambda *_: "same-second")
     one, other = (train("tetris", f"--steps 100 --seed {seed}") for seed in range(2))
     assert one != other
     assert not np.array_equal(weights(one / "best_model.h5"), weights(other / "best_model.h5"))

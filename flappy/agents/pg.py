@@ -5,7 +5,7 @@
 
 It sees the last two frames in grey, cut to the 216 by 400 pixels around and ahead of the bird, with
 each block of 12 by 4 pixels averaged into one. Averaging, unlike dropping pixels, keeps positions
-exact: an edge that moves by one pixel changes a grey. It is rewarded for pipes and for not dying.
+exact: an edge that moves by one pixel changes a grey. Its only reward is -1 for dying.
 """
 
 from __future__ import annotations

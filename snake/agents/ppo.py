@@ -1,12 +1,12 @@
 """`ppo`: one network that fills boards of any size.
 
     python snake/main.py
-    python snake/main.py --more-boards 8x8 20x20 32x24 --steps 3e8
+    python snake/main.py --more-boards 8x8 20x20 32x24 --steps 2e8
 
 It turns left, goes straight or turns right, and all that it sees is in its head's own frame, so
 that the board's size and the way it faces make no difference. `observe` lists the inputs. It is
-rewarded for food and for a full board, and punished for dying or starving. The network's best move
-is always the one played.
+rewarded for food and for a full board, and punished for dying or starving; `shaping` adds two small
+rewards in training. The network's best move is always the one played.
 """
 
 from __future__ import annotations

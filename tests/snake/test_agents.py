@@ -38,3 +38,8 @@ def test_a_classic_run_logs_each_game_and_caps_it():
 def test_the_shipped_ppo_fills_the_board(board):
     games = evaluate("snake", f"--board {board}")["episodes"]
     assert sum(game["won"] for game in games) >= 96
+
+
+@pytest.mark.parametrize("agent, foods", [("lstm", 9), ("rnn", 9), ("rescnn", 9), ("grid", 25)])
+def test_the_shipped_dqn_agents_eat(agent, foods):
+    assert evaluate("snake", f"--agent {agent} --episodes 50")["summary"]["mean"] > foods
