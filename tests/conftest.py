@@ -1,13 +1,18 @@
 import os
 import shutil
-import subprocess
 
 import hypothesis
 import pytest
 
+from tests.scripts import virtual_display
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30)
 hypothesis.settings.load_profile("seeded")
 os.environ["SDL_AUDIODRIVER"] = "none-here"  # as on a machine with no sound device
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="kill every agent twenty times")
 
 
 @pytest.fixture(autouse=True)
@@ -18,22 +23,9 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def display(monkeypatch):
+def display():
     """A real X server, for the scripts that the test starts."""
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("tests of real windows need Xvfb and xdotool")
-    command = [
-        "Xvfb",
-        "-displayfd",
-        "1",
-        "-screen",
-        "0",
-        "1600x900x24",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
+    with virtual_display():
         yield
-        server.terminate()

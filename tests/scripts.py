@@ -5,6 +5,8 @@ import csv
 import importlib
 import io
 import json
+import multiprocessing
+import os
 import subprocess
 import sys
 import time
@@ -17,7 +19,10 @@ from PIL import ImageGrab
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
+GAMES = ["tetris", "snake", "flappy"]
 QUICK = "--evaluations 2 --eval-games 2 --eval-steps 20 --gifs 0"
+TINY_DQN = "--games 4 --warm-up 16 --batch-size 8 --memory 100 --steps 400"
+TINY_PPO = "--games 8 --rollout 16 --batch-size 64 --steps 2000"
 
 
 def _words(line, more):
@@ -64,6 +69,16 @@ def call(line, *more):
                 print(status, file=err)
                 status = 1
     return status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode()
+
+
+def fork(function, *arguments):
+    """Start a function in a process of its own, which finds TensorFlow already imported."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["tests.preload"])
+    with mock.patch.dict(os.environ, PYTHONPATH=str(ROOT)):
+        process = context.Process(target=function, args=arguments)
+        process.start()
+    return process
 
 
 def succeed(line, *more):
@@ -129,6 +144,19 @@ def wait_until(condition):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.1)
     return result
+
+
+@contextlib.contextmanager
+def virtual_display():
+    """A real X server, for the scripts that are started inside the block."""
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x900x24", "-nolisten", "tcp"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*command, "-noreset"], **pipes) as server:
+        try:
+            with mock.patch.dict(os.environ, DISPLAY=f":{int(server.stdout.readline())}"):
+                yield
+        finally:
+            server.terminate()
 
 
 class Desktop:

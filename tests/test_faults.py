@@ -1,9 +1,8 @@
-"""Interrupted runs, damaged files and bad input."""
+"""Damaged files and bad input."""
 
 import json
 import os
 import shutil
-import signal
 from pathlib import Path
 
 import h5py
@@ -15,7 +14,7 @@ from common import run as run_module
 from common.backend import keras
 from tests.scripts import (
     QUICK,
-    assert_same_run,
+    TINY_DQN,
     call,
     evaluate,
     finish,
@@ -25,97 +24,10 @@ from tests.scripts import (
     start,
     succeed,
     train,
-    wait_until,
     weights,
 )
 
-GAMES = ["tetris", "snake", "flappy"]
 SHIPPED = modelfile.PRETRAINED / "tetris-dqn.h5"
-TINY_DQN = "--games 4 --warm-up 16 --batch-size 8 --memory 100 --steps 400"
-TINY_PPO = "--games 8 --rollout 16 --batch-size 64 --steps 2000"
-TINY_RUNS = [
-    ("tetris", f"--agent dqn {TINY_DQN}"),
-    ("tetris", "--agent dqn-classic --episodes 20 --warm-up 16 --games-per-row 3"),
-    ("tetris", "--agent survival --games 4 --batch-size 8 --height 6 --steps 400"),
-    ("snake", f"--agent ppo {TINY_PPO} --board 4x4 --more-boards 6x6"),
-    ("snake", f"--agent lstm {TINY_DQN}"),
-    ("snake", "--agent rnn-classic --steps 300 --board 6x6"),
-    ("snake", f"--agent grid {TINY_DQN} --board 5x4 --batch-norm"),
-    ("flappy", f"--agent pg {TINY_PPO} --steps 4000"),
-    ("flappy", "--agent pg-classic --games 2 --episodes 12 --hidden 8"),
-    ("flappy", "--agent qtable --grid 4 --gap 230 --search-after 2e4 --steps 3e5"),
-    ("flappy", "--agent qtable-classic --episodes 50 --epsilon 0.1 --memory 1000"),
-]
-
-
-class Killed(BaseException):
-    pass
-
-
-@pytest.mark.parametrize("game, flags", TINY_RUNS, ids=lambda text: text.split()[:2][-1])
-def test_a_run_that_died_resumes_to_the_same_model(game, flags, monkeypatch):
-    """The last checkpoint is at 30%, and rows and an evaluation were written after it."""
-    whole = train(game, flags, out="whole")
-    going = run_module.Run.going
-
-    def dying(run):
-        monkeypatch.setattr(run_module, "CHECKPOINT_SECONDS", 0 if run.progress < 0.3 else 1e9)
-        if run.progress >= 0.5:
-            raise Killed
-        return going(run)
-
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(run_module.Run, "going", dying)
-        train(game, flags)
-    succeed(f"{game}/main.py --resume", newest_run(game))
-    assert_same_run(whole, newest_run(game))
-    assert evaluate(game, "--episodes 2 --max-steps 20 --model", whole / "best_model.h5")[
-        "episodes"
-    ]
-
-
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
-def test_ctrl_c_sigterm_and_kill_9_lose_nothing():
-    flags = "--steps 4e5 --seed 3"
-    arguments = f"{QUICK} {flags}"
-    seen = 0
-    for number in (signal.SIGINT, signal.SIGKILL, signal.SIGTERM):
-        process = start(f"tetris/main.py {arguments}")
-
-        def lines():
-            return sum(path.read_text().count("\n") for path in Path().glob("log/*/*/progress.csv"))
-
-        wait_until(lambda seen=seen: lines() > seen + 5)
-        process.send_signal(number)
-        output = finish(process, -number if number == signal.SIGKILL else 128 + number)
-        run, seen = newest_run("tetris"), lines()
-        arguments = f"--resume {run}"
-        assert (arguments in output) == (number != signal.SIGKILL)
-        assert (run / "best_model.h5").exists()
-    succeed(f"tetris/main.py {arguments}")
-    assert_same_run(run, train("tetris", flags, out="whole"))
-
-
-def test_a_full_disk_stops_the_run_and_it_resumes_once_there_is_room(monkeypatch):
-    whole = train("tetris", TINY_DQN, out="whole")
-    savez, saves = np.savez, []
-
-    def filling(path, **arrays):
-        savez(path, **arrays)
-        saves.append(path)
-        if len(saves) > 30:
-            os.truncate(path, 100)
-            raise OSError(28, "No space left on device")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(np, "savez", filling)
-        patch.setattr(run_module, "CHECKPOINT_SECONDS", 0)
-        status, out, err = call(f"tetris/main.py {QUICK} {TINY_DQN}")
-    run = newest_run("tetris")
-    assert status and "No space left" in err and f"--resume {run}" in out
-    assert [path.name for path in run.iterdir()] == [checkpoint.FILE]
-    succeed("tetris/main.py --resume", run)
-    assert_same_run(whole, run)
 
 
 def test_a_nan_loss_stops_the_run_and_leaves_the_best_model_whole(monkeypatch):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pygame
 
-from tetris.game import NO_PIECE, SHAPES, WIDTH, Game, ghost_row
+from tetris.game import DRAWINGS, NO_PIECE, SHAPES, WIDTH, Game, ghost_row
 
 BACKGROUND, WELL, GRID, DIM = (16, 19, 30), (23, 27, 42), (33, 39, 59), (140, 149, 175)
 COLOURS = [  # I, O, T, S, Z, J, L
@@ -113,12 +113,12 @@ def _draw_waiting(
                 surface.blit(_block(piece, SMALL), (x0 + x * SMALL, y0 - (y + 1) * SMALL))
 
 
-def text(game: Game) -> str:
-    """A placement game in ANSI colours, two characters a cell."""
+def text(game: Game, steered: bool) -> str:
+    """The game in ANSI colours, two characters a cell."""
     filled = stack(game) | dict.fromkeys(falling(game), int(game["piece"]))
     height = int(game["height"])
     lines = []
-    for y in reversed(range(height + SKY)):
+    for y in reversed(range(height if steered else height + SKY)):
         wall, empty = ("|", " .") if y < height else (" ", "  ")
         row = (
             "\x1b[38;2;{};{};{}m██\x1b[0m".format(*COLOURS[filled[x, y]])
@@ -127,4 +127,8 @@ def text(game: Game) -> str:
             for x in range(WIDTH)
         )
         lines.append(wall + "".join(row) + wall)
+    if steered:
+        names = [*DRAWINGS, "-"]
+        lines[0] += f"  hold {names[game['held']]}"
+        lines[1] += f"  next {' '.join(names[piece] for piece in game['queue'])}"
     return "\n".join([*lines, "+" + "--" * WIDTH + "+"])

@@ -12,19 +12,24 @@ from common import panel
 from common.evaluation import Player, moves
 from common.playback import Scene, last_scene
 from tetris import render
-from tetris.game import Game, landing
+from tetris.game import Game, landing, step_keys
 
-TURN_SECONDS, SLIDE_SECONDS, FALL_SECONDS = 0.07, 0.04, 0.012
+KEY_NAMES = ["left", "right", "down", "turn right", "turn left", "drop", "hold", "wait"]
+KEYBOARD_HEIGHT = 64
+KEY_SECONDS, TURN_SECONDS, SLIDE_SECONDS, FALL_SECONDS = 0.1, 0.07, 0.04, 0.012
 
 
 def scenes(player: Player, seed: int, episodes: int = sys.maxsize, cap: int = 0) -> Iterator[Scene]:
+    steered = player.step is step_keys
     for number, game, values in moves(player, seed, episodes, cap):
         stats: dict[str, Any] = {"agent": player.name, "game": number + 1}
         stats |= {name: game[name] for name in ("score", "lines", "pieces")}
-        draw = functools.partial(_draw, game, values)
-        text = functools.partial(render.text, game)
+        draw = functools.partial(_draw_keys if steered else _draw_placements, game, values)
+        text = functools.partial(render.text, game, steered)
         if values is None:
             yield last_scene(Scene(draw, text, stats, 0), game, "points")
+        elif steered:
+            yield Scene(draw, text, stats | {"key": KEY_NAMES[values.argmax()]}, KEY_SECONDS)
         else:
             for seconds in _fly(game, int(values.argmax())):
                 yield Scene(draw, text, stats, seconds)
@@ -47,7 +52,24 @@ def _fly(game: Game, placement: int) -> Iterator[float]:
     yield SLIDE_SECONDS
 
 
-def _draw(game: Game, values: np.ndarray | None, overlay: bool) -> pygame.Surface:
+def _draw_keys(game: Game, values: np.ndarray | None, overlay: bool) -> pygame.Surface:
+    """The game above a keyboard, on which the key that is being pressed lights up."""
+    picture = render.draw(game, steered=True)
+    if values is not None and overlay:
+        panel.bars(picture, KEY_NAMES, values)
+    width, top = picture.get_size()
+    surface = pygame.Surface((width, top + KEYBOARD_HEIGHT))
+    surface.fill(panel.BACKGROUND)
+    surface.blit(picture, (0, 0))
+    for key, name in enumerate(KEY_NAMES):
+        lit = values is not None and key == values.argmax()
+        cap = pygame.Rect(key % 4 * width // 4, top + 8 + key // 4 * 30, width // 4 - 4, 26)
+        pygame.draw.rect(surface, panel.ACCENT if lit else panel.CARD, cap, border_radius=6)
+        panel.write(surface, name, 18, panel.BACKGROUND if lit else panel.DIM, center=cap.center)
+    return surface
+
+
+def _draw_placements(game: Game, values: np.ndarray | None, overlay: bool) -> pygame.Surface:
     surface = render.draw(game, steered=False)
     if values is None or not overlay:
         return surface

@@ -3,9 +3,9 @@
 from common import modelfile
 from common.choose import PlayOptions, choose
 from common.evaluation import Player
-from tetris.agents import baselines, dqn, survival
+from tetris.agents import baselines, ddqn, dqn, ppo, survival
 
-FILES = {name: file for file in (dqn, survival, baselines) for name in file.PRESETS}
+FILES = {name: file for file in (dqn, ddqn, ppo, survival, baselines) for name in file.PRESETS}
 PRESETS = {name: file.PRESETS[name] for name, file in FILES.items()}
 TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
 

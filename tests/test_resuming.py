@@ -1,0 +1,190 @@
+"""A run that is stopped, killed or out of space resumes to the same model as an unbroken run.
+
+pytest tests/test_resuming.py --thorough -n 2    # twenty kills of every agent
+"""
+
+import itertools
+import os
+import random
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from common import checkpoint
+from common import run as run_module
+from tests.scripts import (
+    DATA,
+    QUICK,
+    TINY_DQN,
+    TINY_PPO,
+    assert_same_run,
+    call,
+    evaluate,
+    finish,
+    fork,
+    newest_run,
+    start,
+    succeed,
+    train,
+    wait_until,
+)
+
+# One agent for each training loop, and then the rest.
+KINDS = {
+    "tetris-dqn": TINY_DQN,
+    "tetris-survival": "--games 4 --batch-size 8 --height 6 --steps 400",
+    "tetris-ddqn": TINY_DQN,
+    "tetris-ppo": TINY_PPO,
+    "snake-ppo": f"{TINY_PPO} --board 4x4 --more-boards 6x6",
+    "snake-grid": f"{TINY_DQN} --board 5x4 --batch-norm",
+    "flappy-pg": f"{TINY_PPO} --steps 4000",
+    "flappy-pg-classic": "--games 2 --episodes 40 --hidden 8",
+    "flappy-qtable": "--grid 4 --gap 230 --search-after 2e4 --steps 3e5",
+}
+OTHERS = {
+    "tetris-dqn-classic": "--episodes 20 --warm-up 16 --games-per-row 3",
+    "tetris-ddqn-classic": f"{TINY_DQN} --filters 4 4 4",
+    "snake-lstm": TINY_DQN,
+    "snake-rnn": TINY_DQN,
+    "snake-rescnn": f"{TINY_DQN} --steps 200",
+    "snake-lstm-classic": "--steps 100",
+    "snake-rnn-classic": "--steps 100 --board 6x6",
+    "snake-rescnn-classic": "--steps 60",
+    "flappy-qtable-classic": "--episodes 50 --epsilon 0.1 --memory 1000",
+}
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
+
+
+@pytest.fixture(params=KINDS | OTHERS)
+def agent(request):
+    """A game, and the flags of a tiny run."""
+    if request.param in OTHERS and not request.config.option.thorough:
+        pytest.skip("needs --thorough")
+    game, _, name = request.param.partition("-")
+    return game, f"--agent {name} {(KINDS | OTHERS)[request.param]}"
+
+
+def launch(game, flags, progress, fault, *arguments):
+    """Start or resume a run that saves on every pass, and meets a fault once it has come so far."""
+    going, passes = run_module.Run.going, itertools.count()
+
+    def going_wrong(run):
+        result = going(run)
+        if run.progress >= progress and not next(passes):
+            fault(*arguments)
+        return result
+
+    run_module.Run.going, run_module.CHECKPOINT_SECONDS = going_wrong, 0
+    runs = list(Path().glob("models/*/*"))
+    line = f"--resume {runs[0]}" if runs else f"{QUICK} {flags}"
+    status, out, err = call(f"{game}/main.py {line}")
+    Path("output").write_text(out + err)
+    sys.exit(status)
+
+
+def suffer(*arguments):
+    process = fork(launch, *arguments)
+    process.join()
+    return process.exitcode
+
+
+def kill_in(seconds):
+    os.system(f"(sleep {seconds:.4f}; kill -9 {os.getpid()}) &")
+
+
+def kill_in_save(number):
+    """Die with a file half written."""
+    saves = itertools.count()
+
+    def sync(file):
+        if next(saves) == number:
+            os.ftruncate(file, os.fstat(file).st_size // 2)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    os.fsync = sync
+
+
+def kill_unsaved(rows):
+    """Die with rows in the log that came after the last checkpoint."""
+    write, written = run_module.Logbook.write, itertools.count()
+
+    def writing(*arguments):
+        write(*arguments)
+        if next(written) == rows:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    run_module.Logbook.write, run_module.CHECKPOINT_SECONDS = writing, 1e9
+
+
+def fill_disk(size, saving):
+    """From now on, the system refuses to write a file past this size."""
+    import resource
+
+    run_module.CHECKPOINT_SECONDS = 0 if saving else 1e9
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+@posix_only
+def test_kills_and_a_full_disk_lose_nothing(agent, request):
+    game, flags = agent
+    whole = train(game, flags, out="whole")
+    rng, thorough = random.Random(flags), request.config.option.thorough
+    for saving in (True, False)[not thorough :]:  # it fills under a checkpoint, then under a model
+        assert suffer(game, flags, 0, fill_disk, rng.randrange(3000, 6000), saving) == 1
+        output = Path("output").read_text()
+        assert "cannot write" in output and f"--resume {newest_run(game)}" in output
+    for kill, progress in enumerate(np.linspace(0.1, 0.9, 20) if thorough else (0.3, 0.5)):
+        fault = [
+            (kill_unsaved, rng.randrange(2)),
+            (kill_in_save, rng.randrange(3)),
+            (kill_in, rng.uniform(0, 0.02)),
+            (kill_in, rng.uniform(0, 0.02)),
+        ][kill % 4]
+        status = suffer(game, flags, progress, *fault)
+        assert status == -signal.SIGKILL or thorough and status == 0  # a short run may end first
+    succeed(f"{game}/main.py --resume", newest_run(game))
+    assert_same_run(whole, newest_run(game))
+    assert not list(newest_run(game).glob(".*"))
+
+
+@posix_only
+def test_ctrl_c_sigterm_and_kill_9_at_a_terminal():
+    flags = "--steps 4e5 --seed 3"
+    arguments = f"{QUICK} {flags}"
+    seen = 0
+    for number in (signal.SIGINT, signal.SIGKILL, signal.SIGTERM):
+        process = start(f"tetris/main.py {arguments}")
+
+        def lines():
+            return sum(path.read_text().count("\n") for path in Path().glob("log/*/*/progress.csv"))
+
+        wait_until(lambda seen=seen: lines() > seen + 5)
+        process.send_signal(number)
+        output = finish(process, -number if number == signal.SIGKILL else 128 + number)
+        run, seen = newest_run("tetris"), lines()
+        arguments = f"--resume {run}"
+        assert (arguments in output) == (number != signal.SIGKILL)
+        assert (run / "best_model.h5").exists()
+    succeed(f"tetris/main.py {arguments}")
+    assert_same_run(run, train("tetris", flags, out="whole"))
+
+
+@pytest.mark.parametrize("saved", sorted(DATA.glob("v*/*")), ids=lambda path: path.name)
+def test_files_from_each_released_format_open_whole(saved):
+    """Never make these files again: a change that cannot read them needs a migration."""
+    game, _, agent = saved.name.partition("-")
+    run = shutil.copytree(saved, Path("models", game, agent))
+    played = evaluate(game, "--episodes 2 --max-steps 20 --model", run / "best_model.h5")
+    assert played["agent"] == agent and all(each["steps"] for each in played["episodes"])
+
+    succeed(f"{game}/main.py --resume", run)  # the run is over, so this only opens and saves it
+    with np.load(saved / checkpoint.FILE) as old, np.load(run / checkpoint.FILE) as new:
+        assert all(np.array_equal(old[name], new[name]) for name in set(old) - {"header"})
+
+    steps = 2 * checkpoint.read_header(run, game)["steps"]
+    assert "Finished" in succeed(f"{game}/main.py --steps {steps} --episodes 0 --resume", run)
+    assert checkpoint.read_header(run, game)["steps"] >= steps
