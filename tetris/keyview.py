@@ -53,7 +53,8 @@ def read_view(inputs: Any, filters: Sequence[int], tell_pieces: bool) -> Any:
     """Convolutions that slide sideways over the view, flattened, beside the other inputs.
 
     What they learn of a fit under the ghost then also finds that fit some columns away. With
-    `tell_pieces`, the pieces set the first one's biases, so that it looks for what suits them.
+    `tell_pieces`, the pieces set the first one's biases and the last one's gains, so that the
+    convolutions look for what suits them.
     """
     layers = keras.layers
     as_list = layers.Reshape((INPUTS, 1))(inputs)
@@ -65,4 +66,7 @@ def read_view(inputs: Any, filters: Sequence[int], tell_pieces: bool) -> Any:
             biases = layers.Dense(width, use_bias=False)(pieces)
             x = layers.Add()([x, layers.Reshape((1, width))(biases)])
         x = layers.ReLU()(x)
+    if tell_pieces:
+        gains = layers.Dense(filters[-1], bias_initializer="ones")(pieces)
+        x = layers.Multiply()([x, layers.Reshape((1, filters[-1]))(gains)])
     return layers.Concatenate()([layers.Flatten()(x), pieces])
