@@ -8,10 +8,9 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import io
 import json
 import re
-import shutil
-import tempfile
 import typing
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,7 +21,7 @@ import numpy as np
 
 from common.backend import keras
 from common.errors import UserError
-from common.files import atomic, writing
+from common.files import atomic
 
 FORMAT = 1
 BEST = "best_model.h5"
@@ -56,12 +55,9 @@ class Table:
     name: str
     values: np.ndarray
 
-    def save(self, path: Path) -> None:
-        import h5py
-
-        with h5py.File(path, "w") as file:
-            file.attrs["name"] = self.name
-            file.create_dataset("q", data=self.values, compression="gzip", shuffle=True)
+    def save(self, file: Any) -> None:
+        file.attrs["name"] = self.name
+        file.create_dataset("q", data=self.values, compression="gzip", shuffle=True)
 
 
 def model_name(game: str, config: Any) -> str:
@@ -70,12 +66,19 @@ def model_name(game: str, config: Any) -> str:
 
 
 def save(model: Any, *paths: Path) -> None:
-    # HDF5 can crash the process when a disk fills under it, so it first writes elsewhere.
-    with writing(paths[0]), tempfile.TemporaryDirectory() as scratch:
-        model.save(Path(scratch, BEST))
-        for path in paths:
-            with atomic(path) as temporary:
-                shutil.copyfile(Path(scratch, BEST), temporary)
+    """HDF5 crashes the process when a disk fills under it, so it writes only to memory."""
+    import h5py
+
+    class InMemory(h5py.File):
+        def __str__(self) -> str:
+            return BEST  # Keras chooses the format by the name
+
+    content = io.BytesIO()
+    with InMemory(content, "w") as file:
+        model.save(file)
+    for path in paths:
+        with atomic(path) as temporary:
+            temporary.write_bytes(content.getvalue())
 
 
 def read_identity(path: Path) -> Identity | None:

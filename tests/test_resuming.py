@@ -68,13 +68,13 @@ def agent(request):
     return game, f"--agent {name} {(KINDS | OTHERS)[request.param]}"
 
 
-def launch(game, flags, progress, fault, *arguments):
-    """Start or resume a run that saves on every pass, and meets a fault once it has come so far."""
+def launch(game, flags, steps, fault, *arguments):
+    """Start or resume a run that saves on every pass, and meets a fault after so many steps."""
     going, passes = run_module.Run.going, itertools.count()
 
     def going_wrong(run):
         result = going(run)
-        if run.progress >= progress and not next(passes):
+        if run.steps >= steps and not next(passes):
             fault(*arguments)
         return result
 
@@ -137,15 +137,22 @@ def test_kills_and_a_full_disk_lose_nothing(agent, request):
         assert suffer(game, flags, 0, fill_disk, rng.randrange(3000, 6000), saving) == 1
         output = Path("output").read_text()
         assert "cannot write" in output and f"--resume {newest_run(game)}" in output
-    for kill, progress in enumerate(np.linspace(0.1, 0.9, 20) if thorough else (0.3, 0.5)):
+    kills, wanted = 0, 20 if thorough else 2
+    length = checkpoint.read_header(whole, game)["steps"]
+    while kills < wanted:
         fault = [
             (kill_unsaved, rng.randrange(2)),
             (kill_in_save, rng.randrange(3)),
             (kill_in, rng.uniform(0, 0.02)),
             (kill_in, rng.uniform(0, 0.02)),
-        ][kill % 4]
-        status = suffer(game, flags, progress, *fault)
-        assert status == -signal.SIGKILL or thorough and status == 0  # a short run may end first
+        ][kills % 4]
+        status = suffer(game, flags, length * rng.uniform(0, 0.8) * (kills + 1) / wanted, *fault)
+        if status == 0:  # the run ended first, so start another
+            assert_same_run(whole, newest_run(game))
+            shutil.rmtree("models")
+        else:
+            assert status == -signal.SIGKILL
+            kills += 1
     succeed(f"{game}/main.py --resume", newest_run(game))
     assert_same_run(whole, newest_run(game))
     assert not list(newest_run(game).glob(".*"))
