@@ -104,6 +104,5 @@ def diversity(columns: np.ndarray) -> int:
     """How many of the height steps -2, -1, 0, 1 and 2 the surface has."""
     seen = 0
     for x in range(WIDTH - 1):
-        step = height_step(columns, x)
-        seen |= 1 << step + 2 if abs(step) <= 2 else 0
-    return count_bits(seen)
+        seen |= 1 << (height_step(columns, x) + 2) % 64
+    return count_bits(seen & 0b11111)

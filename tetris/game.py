@@ -181,8 +181,8 @@ def _remove_rows(columns: np.ndarray, rows: int) -> None:
 
 @inlined
 def _stamp(columns: np.ndarray, shape: Any, x: int, y: int) -> None:
-    for i in range(shape.width):
-        columns[x + i] |= shape.columns[i] << y
+    for i in range(4):  # a loop of fixed length is much quicker, and the extra columns are empty
+        columns[min(x + i, WIDTH - 1)] |= shape.columns[i] << y
 
 
 @inlined
@@ -235,8 +235,9 @@ def landing(columns: np.ndarray, piece: int, placement: int) -> tuple[int, int, 
     rotation = placement // WIDTH
     shape = SHAPES[piece, rotation]
     x, y = min(placement % WIDTH, WIDTH - shape.width), 0
-    for i in range(shape.width):
-        y = max(y, column_height(columns[x + i]) - shape.bottoms[i])
+    for i in range(4):
+        if i < shape.width:
+            y = max(y, column_height(columns[x + i]) - shape.bottoms[i])
     return rotation, x, y
 
 

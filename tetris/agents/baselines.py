@@ -40,22 +40,30 @@ PRESETS = {
 
 @kernel
 def weighted_sums(games: np.ndarray, weights: tuple[float, ...], whole_runs: bool) -> np.ndarray:
-    """The value of every placement in every game."""
-    results = outcomes(games)
-    sums = np.empty(len(results))
+    """The value of every placement, in games of one height."""
+    results, height = outcomes(games), games[0].height
+    sums, wells = np.empty(len(results)), np.empty(len(results))
+    boards = np.empty((WIDTH, len(results)), np.int64)
     for i, result in enumerate(results):
-        game, board = games[result.game], result.columns
-        shape = SHAPES[game.piece, result.placement // WIDTH]
-        cells_cleared = 0
-        for x in range(4):
-            cells_cleared += count_bits(shape.columns[x] << result.y & result.cleared)
+        shape = SHAPES[games[result.game].piece, result.placement // WIDTH]
+        eroded = 0
+        for x in range(4 if result.cleared else 0):
+            eroded += count_bits(shape.columns[x] << result.y & result.cleared)
+        landing_height = result.y + (shape.height - 1) / 2
+        sums[i] = weights[0] * landing_height + weights[1] * count_bits(result.cleared) * eroded
+        wells[i] = features.wells(result.columns, height, whole_runs)
+        for x in range(WIDTH):
+            boards[x, i] = result.columns[x]
+
+    # This loop has no branches, and its boards lie side by side, so it runs on several at once.
+    for i in range(len(results)):
+        board = boards[:, i]
         sums[i] = (
-            weights[0] * (result.y + (shape.height - 1) / 2)
-            + weights[1] * count_bits(result.cleared) * cells_cleared
-            + weights[2] * features.row_transitions(board, game.height)
+            sums[i]
+            + weights[2] * features.row_transitions(board, height)
             + weights[3] * features.column_transitions(board)
             + weights[4] * features.holes(board)
-            + weights[5] * features.wells(board, game.height, whole_runs)
+            + weights[5] * wells[i]
             + weights[6] * features.hole_depth(board)
             + weights[7] * features.rows_with_holes(board)
             + weights[8] * features.diversity(board)
