@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from common import flags
+from common.errors import UserError
 from common.kernels import kernel
 from tetris import features
 from tetris.game import HARD_DROP, SHAPES, WIDTH, Game, ghost_row, press, step_keys
@@ -46,6 +47,14 @@ SOURCE_REWARDS = Rewards(
     death_reward=-1.0,
     shaping=0.0,
 )
+
+
+def check(rewards: Rewards) -> None:
+    """Refuse a reward flag that --source-rewards would overrule."""
+    for name, default in vars(Rewards(source_rewards=True)).items():
+        expected = default, getattr(SOURCE_REWARDS, name)
+        if rewards.source_rewards and getattr(rewards, name) not in expected:
+            raise UserError(f"--source-rewards sets --{name.replace('_', '-')} too. Drop one.")
 
 
 @kernel

@@ -8,7 +8,7 @@ from PIL import Image
 
 from common.backend import keras
 from common.dqn import q_learner
-from tests.scripts import evaluate, rows, succeed, train
+from tests.scripts import evaluate, refusal, rows, succeed, train
 from tests.tetris.test_game import I, O, T, game_with, press
 from tetris import keyrewards, keyview, watch
 from tetris.agents import ddqn
@@ -63,6 +63,7 @@ def test_the_sources_rewards():
     assert pay(rewards, game_with("#########. " * 18, O), HARD_DROP) == pytest.approx([-0.95, 0])
     squared = replace(keyrewards.SOURCE_REWARDS, line_reward=10, square_lines=True)
     assert pay(squared, game_with("####..#### " * 2, O), HARD_DROP)[0] == pytest.approx(40.1)
+    assert "--shaping" in refusal("tetris/main.py --agent ppo --source-rewards --shaping 2")
 
 
 def test_a_ghost_that_leaves_a_perfect_fit_is_charged_and_the_way_back_is_repaid():

@@ -56,6 +56,10 @@ class Config(Rules, keyrewards.Rewards, DQNConfig):
     max_steps: flags.Limit = 10_000
     """The cap on a training game, which is not punished as a death. 0 is none."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        keyrewards.check(self)
+
 
 TUNED = Config(
     agent="ddqn",

@@ -36,6 +36,10 @@ class Config(Rules, keyrewards.Rewards, PPOConfig):
     hidden: flags.Widths = (128,)
     """The widths of the dense layers after them."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        keyrewards.check(self)
+
 
 PRESETS = {
     "ppo": Config(
