@@ -53,10 +53,11 @@ def _fly(game: Game, placement: int) -> Iterator[float]:
 
 
 def _draw_keys(game: Game, values: np.ndarray | None, overlay: bool) -> pygame.Surface:
-    """The game above a keyboard, on which the key that is being pressed lights up."""
+    """The game above a keyboard, on which the key that is being pressed lights up.
+
+    The overlay writes each key's value on it.
+    """
     picture = render.draw(game, steered=True)
-    if values is not None and overlay:
-        panel.bars(picture, KEY_NAMES, values)
     width, top = picture.get_size()
     surface = pygame.Surface((width, top + KEYBOARD_HEIGHT))
     surface.fill(panel.BACKGROUND)
@@ -65,7 +66,12 @@ def _draw_keys(game: Game, values: np.ndarray | None, overlay: bool) -> pygame.S
         lit = values is not None and key == values.argmax()
         cap = pygame.Rect(key % 4 * width // 4, top + 8 + key // 4 * 30, width // 4 - 4, 26)
         pygame.draw.rect(surface, panel.ACCENT if lit else panel.CARD, cap, border_radius=6)
-        panel.write(surface, name, 18, panel.BACKGROUND if lit else panel.DIM, center=cap.center)
+        ink = panel.BACKGROUND if lit else panel.DIM
+        if overlay and values is not None:
+            panel.write(surface, name, 17, ink, midleft=cap.move(4, 0).midleft)
+            panel.write(surface, f"{values[key]:.2f}", 17, ink, midright=cap.move(-4, 0).midright)
+        else:
+            panel.write(surface, name, 18, ink, center=cap.center)
     return surface
 
 

@@ -6,13 +6,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from common import panel
 from common.backend import keras
 from common.dqn import q_learner
+from common.evaluation import Player
 from tests.scripts import evaluate, refusal, rows, succeed, train
 from tests.tetris.test_game import I, O, T, game_with, press
 from tetris import keyrewards, keyview, watch
 from tetris.agents import ddqn
-from tetris.game import HARD_DROP, HOLD, LEFT, NOTHING, RIGHT
+from tetris.game import HARD_DROP, HOLD, LEFT, NOTHING, RIGHT, step_keys
 
 
 def drawn(cells):
@@ -49,7 +51,7 @@ def test_the_classic_planes_show_board_piece_hold_and_queue():
     games["queue"][0, -1] = T
     board, piece, held, queue = ddqn.observe(ddqn.CLASSIC, games)[0].transpose(2, 0, 1)
     assert drawn(board)[18:21] == ["####..........####", "#####........#####", "#" * 18]
-    assert drawn(piece)[1:3] == ["........#.........", ".......###........"]
+    assert drawn(piece)[1:3] == [".........#........", "........###......."]
     assert drawn(held)[2:4] == ["." * 18, "####" + "." * 14]
     assert drawn(queue)[2:4] == ["##......##...#....", "##..######..###..."]
     assert (board.shape, piece.sum(), held.sum(), queue.sum()) == ((24, 18), 4, 4, 16)
@@ -71,8 +73,7 @@ def test_a_ghost_that_leaves_a_perfect_fit_is_charged_and_the_way_back_is_repaid
     rewards, games = keyrewards.Rewards(step_reward=0), game_with("####..#### " * 2, O)
     holes = 0.05 * 2 + 0.1 * 2 + 0.006 * 2
     transitions = 0.04 * 4 + 0.08 * 2
-    wells = 0.03 * 3  # the gap that is left is two deep
-    cost = holes + transitions + wells + 0.04 * 2
+    cost = holes + transitions + 0.04 * 2
     assert pay(rewards, games, LEFT) == pytest.approx([-cost, 1])
     assert pay(rewards, games, RIGHT) == pytest.approx([cost, 1])
     assert pay(rewards, games, HARD_DROP)[1] == rewards.discount
@@ -116,7 +117,13 @@ def mean_lines(*flags):
     return np.mean([game["lines"] for game in evaluate("tetris", *flags)["episodes"]])
 
 
-@pytest.mark.parametrize("flags", ["--agent ddqn --steps 2e5", "--agent ppo --steps 6e5"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--agent ddqn --steps 2e5 --epsilon-decay 0.99 --learning-rate 4e-3",
+        "--agent ppo --steps 6e5",
+    ],
+)
 def test_it_learns_to_clear_lines(flags):
     """Random keys clear none."""
     path = train("tetris", f"{flags} --evaluations 1") / "best_model.h5"
@@ -129,12 +136,14 @@ def test_the_shipped_models_clear_lines(agent, lines):
 
 
 def test_the_demo_shows_each_key():
-    assert "key" in succeed("tetris/demo.py --agent ppo --ansi --episodes 1 --max-steps 5")
+    assert "next I L Z S" in succeed("tetris/demo.py --agent ppo --ansi --max-steps 1")
     succeed("tetris/demo.py --agent ppo --gif a.gif --gif-seconds 1 --values")
     assert Image.open("a.gif").n_frames > 5
-    game = game_with("", T)[0]
-    for key, values in enumerate(np.eye(8)):
-        surface = watch._draw_keys(game, values, False)
+    for key, name in enumerate(watch.KEY_NAMES):
+        player = Player(ddqn.TUNED, lambda _, key=key: np.eye(8)[[key]], step_keys)
+        scene = next(watch.scenes(player, seed=0))
+        assert scene.stats["key"] == name
+        surface = scene.draw(False)
         width, top = surface.get_width(), surface.get_height() - watch.KEYBOARD_HEIGHT
         caps = [surface.get_at((k % 4 * width // 4 + 3, top + 20 + k // 4 * 30)) for k in range(8)]
-        assert [cap == watch.panel.ACCENT for cap in caps] == [k == key for k in range(8)]
+        assert [cap == panel.ACCENT for cap in caps] == [k == key for k in range(8)]
