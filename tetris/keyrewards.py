@@ -26,9 +26,9 @@ class Rewards:
     """The reward for each line."""
     square_lines: bool = False
     """Pay that for the square of the lines cleared at once."""
-    piece_reward: flags.Reward = 0.1
+    piece_reward: flags.Reward = 0.2
     """The reward for each piece that locks."""
-    step_reward: flags.Reward = -0.002
+    step_reward: flags.Reward = -0.015
     """The reward for each step survived."""
     death_reward: flags.Reward = -2.0
     """The reward for the end of the game."""

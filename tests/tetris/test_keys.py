@@ -13,7 +13,7 @@ from common.evaluation import Player
 from tests.scripts import evaluate, refusal, rows, succeed, train
 from tests.tetris.test_game import I, O, T, game_with, press
 from tetris import keyrewards, keyview, watch
-from tetris.agents import ddqn
+from tetris.agents import ddqn, ppo
 from tetris.game import HARD_DROP, HOLD, LEFT, NOTHING, RIGHT, step_keys
 
 
@@ -102,6 +102,16 @@ def test_the_classic_network_and_its_update():
 def test_ddqn_has_three_convolutions_and_three_dense_layers():
     layers = [type(layer) for layer in ddqn.build_network(ddqn.TUNED).layers if layer.weights]
     assert layers == [keras.layers.Conv1D] * 3 + [keras.layers.Dense] * 3
+
+
+def test_a_mishap_drops_three_pieces_and_never_ends_a_game():
+    config, rng = ppo.PRESETS["ppo"], np.random.default_rng(0)
+    games = config.new_games(1000, 0)
+    ppo.spoil(games, 0.2, rng)
+    assert set(games["pieces"]) == {0, 3} and 150 < np.count_nonzero(games["pieces"]) < 250
+    for _ in range(20):
+        ppo.spoil(games, 1, rng)
+    assert not games["over"].any() and games["pieces"].max() < 60
 
 
 def test_classic_learns_to_last_longer_on_a_low_board_and_logs_each_game():

@@ -22,7 +22,7 @@ from common.plot import Style
 from common.ppo import PPOConfig, Rollout, improve, output_layer, ppo_learner, softmax
 from common.run import Run
 from tetris import keyrewards, keyview
-from tetris.game import KEYS, restart, step_keys
+from tetris.game import KEYS, PLACEMENTS, place, restart, step_keys
 from tetris.keyview import observe
 from tetris.settings import Rules
 
@@ -35,6 +35,8 @@ class Config(Rules, keyrewards.Rewards, PPOConfig):
     """The channels of each convolution."""
     hidden: flags.Widths = (128,)
     """The widths of the dense layers after them."""
+    mishaps: flags.Fraction = 0.06
+    """The share of games that get three pieces dropped at random before each rollout."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -72,6 +74,15 @@ def make_player(config: Config, model: keras.Model) -> Player:
     return Player(config, lambda games: softmax(network(observe(games))[:, :-1]), step_keys)
 
 
+def spoil(games: np.ndarray, share: float, rng: np.random.Generator) -> None:
+    """Make a mess of some boards. A good player seldom does, and would forget how to mend one."""
+    chosen = np.flatnonzero(rng.random(len(games)) < share)
+    spoilt = games[chosen]
+    for placements in rng.integers(PLACEMENTS, size=(3, len(chosen))):
+        place(spoilt, placements)
+    games[chosen[~spoilt["over"]]] = spoilt[~spoilt["over"]]
+
+
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
     """Yields the model after each pass, for `main.py` to evaluate."""
     keras.utils.set_random_seed(config.seed)
@@ -82,10 +93,10 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
     run.keep(model, learner=learner, games=games, rng=rng)
 
     network = forward_pass(model)  # a graph, which follows the weights
-    states = observe(games)
-    rollout = Rollout(config, states)
+    rollout = Rollout(config, observe(games))
     while run.going():
-        ended = []
+        spoil(games, config.mishaps, rng)
+        states, ended = observe(games), []
         for t in range(config.rollout):
             pressed = rollout.act(t, states, network(states), rng)
             rollout.rewards[t], rollout.discounts[t] = keyrewards.step(config, games, pressed)
