@@ -21,7 +21,7 @@ class Rewards:
     discount: flags.Fraction = 0.5
     """What a reward is worth if it comes one piece later, or else one key later."""
     discount_by_piece: bool = True
-    """Discount only when a piece locks, so that a long way to a good place costs no more."""
+    """Discount only when a piece locks, so that a good place is worth as much from afar."""
     line_reward: flags.Reward = 0.0
     """The reward for each line."""
     square_lines: bool = False
