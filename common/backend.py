@@ -13,8 +13,7 @@ from common.errors import muted_stderr
 def _start() -> None:
     os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # These networks are so small that handing work to other threads costs more than it gains.
-    os.environ.setdefault("TF_NUM_INTEROP_THREADS", "-1")  # run in the caller's thread
+    # Independent operations run side by side, but each is too small to be worth splitting.
     os.environ.setdefault("NPROC", os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1"))  # XLA's
     with muted_stderr():  # TensorFlow's C++ greets it before it reads its log level
         tensorflow = importlib.import_module("tensorflow")
@@ -30,7 +29,9 @@ class _LazyModule:
 
     def __getattr__(self, attribute: str) -> Any:
         _start()
-        return getattr(importlib.import_module(self._name), attribute)
+        value = getattr(importlib.import_module(self._name), attribute)
+        setattr(self, attribute, value)  # so that it is found at once the next time
+        return value
 
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from common.backend import keras, tf
+from common.network import compiled, dense_layers
 
 
 class Learner:
@@ -41,23 +42,23 @@ class Learner:
                 old.assign((1 - tau) * old + tau * new)
             return value
 
-        # On a CPU, XLA speeds up small dense networks and slows down convolutions.
-        self._xla = fixed_batch and all(len(weight.shape) <= 2 for weight in model.weights)
-        self._step = step
+        # On a CPU, XLA slows down convolutions and recurrent layers.
+        self._xla = fixed_batch and dense_layers(model) is not None
+        self._step, self._any_size = step, not fixed_batch
         self._graph: Any = None
         self.loss: float | None = None  # of the latest step
 
     def update(self, learning_rate: float, *batch: np.ndarray) -> None:
-        tensors = [tf.constant(array) for array in (np.float32(learning_rate), *batch)]
+        arrays = np.array(learning_rate, np.float32), *batch
         if self._graph is None:
-            # XLA compiles for one batch size. A plain graph takes any.
             specs = [
-                tf.TensorSpec(t.shape if self._xla or not t.ndim else (None, *t.shape[1:]), t.dtype)
-                for t in tensors
+                tf.TensorSpec(
+                    (None, *a.shape[1:]) if a.ndim and self._any_size else a.shape, a.dtype
+                )
+                for a in arrays
             ]
-            function = tf.function(self._step, jit_compile=self._xla, autograph=False)
-            self._graph = function.get_concrete_function(*specs)
-        self.loss = float(self._graph(*tensors))
+            self._graph = compiled(self._step, specs, self._xla)
+        self.loss = float(self._graph(*arrays))
 
     def get_state(self) -> list[np.ndarray]:
         loss = np.array([] if self.loss is None else [self.loss])

@@ -11,7 +11,7 @@ import numpy as np
 from common.backend import keras, tf
 from common.dense import DenseStack, Layer
 
-Forward = Callable[[np.ndarray], np.ndarray]
+Forward = Callable[..., np.ndarray]
 
 
 def relu_layers(widths: Sequence[int]) -> list[Any]:
@@ -20,18 +20,30 @@ def relu_layers(widths: Sequence[int]) -> list[Any]:
 
 def forward_pass(model: keras.Model) -> Forward:
     """A quick function from a batch of inputs to outputs. Ask again after the weights change."""
-    layers = _dense_layers(model)
+    layers = dense_layers(model)
     return DenseStack(layers) if layers else _graph(model)
+
+
+def compiled(function: Callable[..., Any], specs: Sequence[Any], xla: bool = False) -> Forward:
+    """`function` as a TensorFlow graph, which takes arrays that fit `specs` and gives one back."""
+    traced = tf.function(function, jit_compile=xla, autograph=False).get_concrete_function(*specs)
+
+    def call(*arrays: np.ndarray) -> np.ndarray:
+        # A call to `traced` itself checks its arguments, which can take as long as the graph does.
+        tensors = [tf.constant(array) for array in arrays]
+        return traced.inference_fn.call_flat(*tensors, *traced.captured_inputs)[0].numpy()
+
+    return call
 
 
 @functools.lru_cache(maxsize=4)
 def _graph(model: keras.Model) -> Forward:
-    spec = tf.TensorSpec(model.input_shape, model.inputs[0].dtype)
-    graph = tf.function(lambda batch: model(batch, training=False)).get_concrete_function(spec)
-    return lambda inputs: graph(tf.constant(inputs.astype(spec.dtype.name, copy=False))).numpy()
+    dtype = model.inputs[0].dtype
+    graph = compiled(lambda x: model(x, training=False), [tf.TensorSpec(model.input_shape, dtype)])
+    return lambda inputs: graph(inputs.astype(dtype, copy=False))
 
 
-def _dense_layers(model: keras.Model) -> list[Layer] | None:
+def dense_layers(model: keras.Model) -> list[Layer] | None:
     """The model's layers, or None if it is more than a stack of Dense and Rescaling layers."""
     if not isinstance(model, keras.Sequential):
         return None

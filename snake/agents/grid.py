@@ -28,7 +28,7 @@ from snake.residual import residual_cnn
 
 PLANES = 3
 BLOCKED, STAYS, FOOD = range(PLANES)
-FULL = 255
+FULL = 63
 
 
 @dataclass(frozen=True)
@@ -77,13 +77,13 @@ def observe(games: np.ndarray) -> np.ndarray:
                 board[y, x, BLOCKED] = FULL * (wait > 1)
                 board[y, x, STAYS] = FULL * wait // game.length
         x, y = rules.position(game, game.food)
-        board[y, x, FOOD] = FULL
+        board[y, x, FOOD] = 4 * FULL  # one cell must stand out
     return states
 
 
 def build_network(config: Config) -> keras.Model:
     inputs = keras.Input(input_shape(config), dtype="uint8")
-    x = keras.layers.Rescaling([1 / FULL, 1 / FULL, 4 / FULL])(inputs)  # one cell must stand out
+    x = keras.layers.Rescaling(1 / FULL)(inputs)
     x = residual_cnn(x, config.filters, config.blocks, stride=2, batch_norm=config.batch_norm)
     for layer in [*relu_layers(config.hidden), keras.layers.Dense(4)]:
         x = layer(x)

@@ -30,10 +30,10 @@ STEPPING = [
 ]
 # The work, and a game, an agent and steps for both sides. Stable-Baselines3 has no Double DQN.
 TRAINING = [
-    ("PPO training, Snake ppo", "snake", "ppo", "", 1_000_000),
-    ("PPO training, Flappy pg", "flappy", "pg", "--drill 0", 120_000),
-    ("DQN training, Snake lstm", "snake", "lstm", "--no-double", 80_000),
-    ("DQN training, Snake grid", "snake", "grid", "--no-double", 20_000),
+    ("PPO training, Snake ppo", "snake", "ppo", "", 4_000_000),
+    ("PPO training, Flappy pg", "flappy", "pg", "--drill 0", 400_000),
+    ("DQN training, Snake lstm", "snake", "lstm", "--no-double", 400_000),
+    ("DQN training, Snake grid", "snake", "grid", "--no-double", 80_000),
 ]
 
 

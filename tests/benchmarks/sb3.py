@@ -97,7 +97,7 @@ AGENTS = {
         grid.observe,
         4,
         lambda: [
-            Apply(lambda x: x.permute(0, 3, 1, 2) / 255),
+            Apply(lambda x: x.permute(0, 3, 1, 2) / grid.FULL),
             *(nn.Conv2d(3, 16, 3, 2, 1), nn.ReLU(), Residual(16, 16, 1), Residual(16, 32, 2)),
             *(nn.Flatten(), *dense(6 * 6 * 32, 128)),
         ],
