@@ -53,7 +53,7 @@ OTHERS = {
     "snake-rescnn": f"{TINY_DQN} --steps 200",
     "snake-lstm-classic": "--steps 100",
     "snake-rnn-classic": "--steps 100 --board 6x6",
-    "snake-rescnn-classic": "--steps 60",
+    "snake-rescnn-classic": "--steps 60 --max-steps 10",
     "flappy-qtable-classic": "--episodes 50 --epsilon 0.1 --memory 1000",
 }
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
