@@ -44,21 +44,19 @@ class Learner:
 
         # On a CPU, XLA slows down convolutions and recurrent layers.
         self._xla = fixed_batch and dense_layers(model) is not None
-        self._step, self._any_size = step, not fixed_batch
+        self._step, self._fixed_batch = step, fixed_batch
         self._graph: Any = None
         self.loss: float | None = None  # of the latest step
 
     def update(self, learning_rate: float, *batch: np.ndarray) -> None:
         arrays = np.array(learning_rate, np.float32), *batch
         if self._graph is None:
-            specs = [
-                tf.TensorSpec(
-                    (None, *a.shape[1:]) if a.ndim and self._any_size else a.shape, a.dtype
-                )
-                for a in arrays
-            ]
-            self._graph = compiled(self._step, specs, self._xla)
+            self._graph = compiled(self._step, [self._spec(array) for array in arrays], self._xla)
         self.loss = float(self._graph(*arrays))
+
+    def _spec(self, array: np.ndarray) -> Any:
+        fixed = self._fixed_batch or not array.ndim
+        return tf.TensorSpec(array.shape if fixed else (None, *array.shape[1:]), array.dtype)
 
     def get_state(self) -> list[np.ndarray]:
         loss = np.array([] if self.loss is None else [self.loss])

@@ -123,7 +123,7 @@ def test_the_six_numbers_are_pixels_and_go_back_in_time():
 def test_grid_sees_the_whole_board_around_the_head():
     state = grid.observe(play(rules.new_games(1, 0, board="6x4"), RIGHT, eating=True))[0]
     assert state.shape == (7, 11, 3) and (state[..., grid.BLOCKED] == 0).sum() == 23
-    assert state[3, 4:6, grid.STAYS].tolist() == [grid.FULL // 2, grid.FULL]
+    assert state[3, 4:6, grid.STAYS].tolist() == [31, 63]
     assert np.argwhere(state[..., grid.FOOD]).tolist() == [[3 - 2, 5 - 4]]
 
 
