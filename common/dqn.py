@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from common import flags
+from common import UserError, flags
 from common.backend import keras, tf
 from common.config import RunConfig
-from common.errors import UserError
-from common.learner import Learner
+from common.network.learner import Learner
 from common.run import Run
 
 

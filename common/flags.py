@@ -1,106 +1,132 @@
-"""Types for command-line flags: each reads a value as people type it, and checks its range."""
+"""Filling in a dataclass of settings, from keywords or from the command line.
 
-import math
-import re
-from collections.abc import Callable
-from pathlib import Path
+Each field is a flag, its docstring is the help, and its type from `config/ranges.py` is the range.
+A script turns its command line into keywords, so that both meet the same checks.
+"""
+
+import dataclasses
+import difflib
+import functools
+import typing
 from typing import Annotated, Any, TypeVar
 
-import tyro
-from tyro.constructors import PrimitiveConstructorSpec
+import numpy as np
+
+from common import UserError
+from common.config.ranges import *  # noqa: F403  so that a field reads `games: flags.Count`
+from common.config.ranges import Reader, read_choice
 
 T = TypeVar("T")
 
 
-def flag(metavar: str, read: Callable[[str], Any], show: Callable[[Any], str] = str) -> Any:
-    """A flag that takes one word. `read` raises ValueError, with the reason, for a bad one."""
-    return PrimitiveConstructorSpec(
-        nargs=1,
-        metavar=metavar,
-        instance_from_str=lambda words: read(words[0].strip()),
-        is_instance=lambda _: True,
-        str_from_instance=lambda value: [show(value)],
-    )
+def spelled(name: str) -> str:
+    """A field's flag."""
+    return "--" + name.replace("_", "-")
 
 
-def read_number(text: str, low: float, high: float, whole: bool) -> Any:
-    """Read 1000000, 1e6 or 1_000_000, and 1,000,000 where only a whole number can be meant."""
-    grouped = whole and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text)
-    try:
-        number = float(text.replace(",", "") if grouped else text)
-    except ValueError:
-        number = math.nan
-    if whole and re.fullmatch(r"\d+\.\d{3}", text):
-        raise ValueError(f"'{text}' could be a decimal or thousands: write it without the point")
-    if not low <= number <= high or (whole and not number.is_integer()):
-        kind = "a whole number" if whole else "a number, with a point for decimals,"
-        raise ValueError(f"expected {kind} from {low:,} to {high:,}, not '{text}'")
-    return int(number) if whole else number
-
-
-def whole(low: int, high: int) -> Any:
-    return flag("N", lambda text: read_number(text, low, high, whole=True))
-
-
-def real(low: float, high: float) -> Any:
-    return flag("X", lambda text: read_number(text, low, high, whole=False))
-
-
-def read_choice(text: str, choices: Any) -> str:
-    name = text.strip().lower().replace("_", "-")
-    if name not in choices:
-        raise ValueError(f"'{text}' is not one of {', '.join(choices)}")
-    return name
-
-
-def choice(*choices: str) -> Any:
-    return flag("|".join(choices), lambda text: read_choice(text, choices))
-
-
-def several(metavar: str, read: Callable[[str], Any], most: int) -> Any:
-    """A flag that takes a list, with spaces or commas between the items."""
-
-    def read_all(words: list[str]) -> tuple[Any, ...]:
-        items = " ".join(words).replace(",", " ").split()
-        if not 1 <= len(items) <= most:
-            raise ValueError(f"expected from 1 to {most} values, not {len(items)}")
-        return tuple(map(read, items))
-
-    return PrimitiveConstructorSpec(
-        nargs="*",
-        metavar=f"{metavar} [{metavar} ...]",
-        instance_from_str=read_all,
-        is_instance=lambda _: True,
-        str_from_instance=lambda values: [str(value) for value in values],
-    )
-
-
-def read_path(text: str) -> Path:
-    return Path(text).expanduser()
-
-
-SEED = whole(0, 2**32 - 1)
-Seed = Annotated[int, SEED]
-Steps = Annotated[int, whole(1, 10**14)]
-Limit = Annotated[int, whole(0, 10**14)]  # 0 is no limit
-Episodes = Annotated[int, whole(1, 1_000_000)]
-Count = Annotated[int, whole(1, 4096)]
-BatchSize = Annotated[int, whole(1, 16_384)]
-Capacity = Annotated[int, whole(1, 2_000_000)]
-Widths = Annotated[tuple[int, ...], several("N", lambda text: read_number(text, 1, 2048, True), 8)]
-Fraction = Annotated[float, real(0, 1)]
-Positive = Annotated[float, real(1e-9, 10**6)]
-Reward = Annotated[float, real(-(10**6), 10**6)]
-Folder = Annotated[Path, flag("DIR", read_path)]
-File = Annotated[Path | None, flag("FILE", read_path)]
-Name = Annotated[str | None, flag("NAME", str)]
+def override(defaults: T, /, **keywords: Any) -> T:
+    """A copy of a dataclass with other values, each read and checked. None leaves one as it is."""
+    hints = _hints(type(defaults))  # type: ignore[arg-type]
+    values = {}
+    for name, value in keywords.items():
+        if name not in hints:
+            close = difflib.get_close_matches(name, hints, 1)
+            remedy = f"Did you mean {spelled(close[0])}?" if close else "--help lists them."
+            raise UserError(f"there is no flag {spelled(name)} here. {remedy}")
+        try:
+            if value is not None:
+                values[name] = _read(hints[name], value)
+        except ValueError as error:
+            raise UserError(f"{spelled(name)}: {error}") from None
+    return dataclasses.replace(defaults, **values)  # type: ignore[type-var]
 
 
 def parse(defaults: T, description: str | None, argv: list[str] | None = None) -> T:
     """A copy of a dataclass, with the command line's flags in place of its values."""
-    return tyro.cli(type(defaults), default=defaults, description=laid_out(description), args=argv)
+    return override(defaults, **keywords(defaults, description, argv))
 
 
-def laid_out(docstring: str | None) -> str:
-    """Indent a script's example commands, or the help would run them into one line."""
-    return (docstring or "").replace("\npython ", "\n  python ")
+def keywords(defaults: Any, description: str | None, argv: list[str] | None = None) -> Any:
+    """The flags that were typed, by their fields' names, for `override` to read."""
+    return split(defaults, description, argv, others=False)[0]
+
+
+def split(
+    defaults: Any, description: str | None, argv: list[str] | None = None, others: bool = True
+) -> tuple[dict[str, Any], list[str]]:
+    """The same, and the words of the command line that belong to no field."""
+    import tyro
+
+    hints = _hints(type(defaults))  # type: ignore[arg-type]
+    values = {name: getattr(defaults, name) for name in hints}
+    as_text = dataclasses.make_dataclass(
+        "Flags",
+        [(name, _as_text(hint), dataclasses.field(default=None)) for name, hint in hints.items()],
+        bases=(type(defaults),),  # where the help is found
+        namespace={"__post_init__": lambda _: None},
+        frozen=True,
+    )
+    # An example command is indented, or the help would run them all into one line.
+    description = (description or "").replace("\npython ", "\n  python ")
+    parse = functools.partial(
+        tyro.cli, as_text, default=as_text(**values), description=description, args=argv
+    )
+    typed, rest = parse(return_unknown_args=True) if others else (parse(), [])
+    given = {name: getattr(typed, name) for name in hints}
+    return {
+        name: value.text if isinstance(value, _Typed) else value
+        for name, value in given.items()
+        if value != values[name]
+    }, rest
+
+
+@dataclasses.dataclass
+class _Typed:
+    """A flag's words. It equals no default, so that a flag which repeats one still counts."""
+
+    text: str
+
+
+@functools.cache
+def _hints(settings: type) -> dict[str, Any]:
+    hints = typing.get_type_hints(settings, include_extras=True)
+    return {field.name: hints[field.name] for field in dataclasses.fields(settings)}
+
+
+def _reader(hint: Any) -> Reader | None:
+    return next((m for m in getattr(hint, "__metadata__", ()) if isinstance(m, Reader)), None)
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | np.ndarray)
+
+
+def _word(value: Any) -> str:
+    """A value as it would be typed. A pair is a size, such as 12x12."""
+    return "x".join(map(str, value)) if _is_list(value) else str(value).strip()
+
+
+def _read(hint: Any, value: Any) -> Any:
+    if hint in (bool, bool | None):
+        return read_choice(str(value), ("true", "false", "1", "0")) in ("true", "1")
+    if reader := _reader(hint):
+        words = value if reader.many and _is_list(value) else [value]
+        return reader.read(" ".join(map(_word, words)))
+    return hint(value) if isinstance(value, str) and hint in (int, float) else value
+
+
+def _as_text(hint: Any) -> Any:
+    """The type under which tyro passes on a flag's words unread."""
+    from tyro.constructors import PrimitiveConstructorSpec
+
+    reader = _reader(hint)
+    if reader is None:
+        return hint
+    spec: Any = PrimitiveConstructorSpec(
+        nargs="*" if reader.many else 1,
+        metavar=reader.metavar,
+        instance_from_str=lambda words: _Typed(" ".join(words)),
+        is_instance=lambda _: True,
+        str_from_instance=lambda value: [*map(str, value)] if reader.many else [str(value)],
+    )
+    return Annotated[hint, spec]

@@ -19,7 +19,7 @@ from numba.extending import intrinsic
 @functools.cache
 def _fingerprint(folder: Path) -> str:
     sources = (path.read_bytes() for path in sorted(folder.rglob("*.py")))
-    with_kernels = [text for text in sources if re.search(rb"^@(kernel|inlined)", text, re.M)]
+    with_kernels = [text for text in sources if re.search(rb"^@(kernel|inlined|njit)", text, re.M)]
     return hashlib.sha256(b"".join(with_kernels)).hexdigest()[:8]
 
 
@@ -27,7 +27,10 @@ def _compile(function: Callable[..., Any], **options: Any) -> Any:
     folder = Path(inspect.getfile(function)).parent
     game_folder = folder.parent if folder.name == "agents" else folder
     function.__qualname__ += "_" + _fingerprint(game_folder)  # numba names its cache files by this
-    return njit(cache=True, nogil=True, **options)(function)
+    try:
+        return njit(cache=True, nogil=True, **options)(function)
+    except RuntimeError:  # there is no folder that it may write its cache to
+        return njit(nogil=True, **options)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

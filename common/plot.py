@@ -15,24 +15,12 @@ from typing import Annotated
 import numpy as np
 import tyro
 
-from common import flags
-from common.errors import UserError, script
-from common.files import atomic
-from common.logbook import EVALUATIONS, PROGRESS
+from common import UserError, flags
+from common.backend.files import atomic
+from common.backend.script import script
+from common.config import Style
 
-
-@dataclass(frozen=True)
-class Style:
-    x: str = "step"
-    """The column for the x axis: step, episode or seconds."""
-    y: str = "score"
-    """The column for the y axis, such as score, lines, duration or loss."""
-    log: bool = False
-    """Use a logarithmic y axis."""
-    window: Annotated[int, flags.whole(1, 1_000_000)] = 1
-    """Draw the mean of each this many rows. A single run also shows its rows as dots."""
-    median: bool = False
-    """Draw the median instead."""
+PROGRESS, EVALUATIONS = "progress.csv", "evaluations.csv"
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,11 @@ from typing import Annotated, Any
 import numpy as np
 from numba import njit
 
-from common import flags
+from common import UserError, flags
 from common.backend import keras, tf
 from common.config import RunConfig
 from common.dqn import of_actions
-from common.errors import UserError
-from common.learner import Learner
+from common.network.learner import Learner
 from common.run import Run
 
 MAX_ROLLOUT = 2**17

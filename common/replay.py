@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from common.errors import UserError
+from common import UserError
 
 MAX_BYTES = 4 * 10**9
 

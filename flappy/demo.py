@@ -5,11 +5,18 @@ python flappy/demo.py --agent qtable --speed 8
 python flappy/demo.py --model best_model.h5 --gif flappy.gif
 """
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # run the code beside this file, whatever else is installed
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+    import common.backend.start  # noqa: F401
+
 from dataclasses import dataclass
 
 from common import flags
-from common.errors import script
-from common.playback import DemoOptions, demonstrate
+from common.backend.script import script
+from common.ui.playback import DemoOptions, demonstrate
 from flappy import watch
 from flappy.agents import load_player
 from flappy.settings import OtherRules

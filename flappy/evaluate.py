@@ -5,15 +5,20 @@ python flappy/evaluate.py --agent qtable --episodes 10 --max-steps 370000000 --j
 python flappy/evaluate.py --agent qtable --verify
 """
 
-import json
 import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # run the code beside this file, whatever else is installed
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+    import common.backend.start  # noqa: F401
+
+import json
 from dataclasses import dataclass
 
-from common import flags
-from common.errors import UserError, script
+from common import UserError, flags
+from common.backend.script import script
 from common.evaluation import EvaluateOptions, report
-from flappy import search
-from flappy.agents import load, load_player, qtable
+from flappy.agents import load, load_player, qtable, search
 from flappy.settings import OtherRules
 
 

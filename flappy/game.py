@@ -4,6 +4,7 @@ A game is one record of a NumPy array, so one kernel call steps a whole batch. P
 pixels, of top left corners, with y downwards. A step is one frame.
 """
 
+import os
 from typing import Any
 
 import numpy as np
@@ -47,8 +48,8 @@ _FIELDS = [
 GAME = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
 Game = Any  # one record of GAME
 
-kernel = njit(cache=True, nogil=True)
-inlined = njit(cache=True, forceinline=True)
+# numba keeps compiled code beside this file or else under the home folder, if it may write there.
+CACHE = any(os.access(os.path.expanduser(p), os.W_OK) for p in (os.path.dirname(__file__), "~"))
 
 
 def new_games(count: int, seed: int, first: int = 0, gap: int = 100) -> np.ndarray:
@@ -62,7 +63,7 @@ def new_games(count: int, seed: int, first: int = 0, gap: int = 100) -> np.ndarr
     return games
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def restart(games: np.ndarray, which: np.ndarray) -> None:
     """Start the chosen games afresh. Their random streams go on."""
     for i in np.flatnonzero(which):
@@ -78,32 +79,32 @@ def restart(games: np.ndarray, which: np.ndarray) -> None:
         game.pipe_x[2] = FAR_AWAY
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def _draw(game: Game, count: int) -> np.int64:
     """A random whole number below `count`."""
     game.random = game.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64(game.random >> np.uint64(32)) * count >> 32
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def gap_positions(gap: int) -> int:
     """How many heights a gap can have, from HIGHEST_GAP_TOP down."""
     return LOWEST_GAP_BOTTOM - gap - HIGHEST_GAP_TOP + 1
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def _put_pipe(game: Game, slot: int, x: int) -> None:
     game.pipe_x[slot] = x
     game.gap_top[slot] = HIGHEST_GAP_TOP + _draw(game, gap_positions(game.gap))
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def next_pipe(game: Game) -> int:
     """The slot of the first pipe whose right edge is past the bird's left."""
     return 0 if game.pipe_x[0] + PIPE_WIDTH > BIRD_X else 1
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def _touches(game: Game, x: int, gap_top: int) -> bool:
     gap_bottom = gap_top + game.gap
     if x >= BIRD_X + BIRD_WIDTH or gap_top <= game.y <= gap_bottom - BIRD_HEIGHT:
@@ -117,7 +118,7 @@ def _touches(game: Game, x: int, gap_top: int) -> bool:
     return False
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def advance(game: Game, action: int) -> None:
     """One frame of one game."""
     game.steps += 1
@@ -148,7 +149,7 @@ def advance(game: Game, action: int) -> None:
         game.score += 1
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def step(games: np.ndarray, actions: np.ndarray) -> None:
     """One frame of every game that is not over."""
     for i, game in enumerate(games):
@@ -156,7 +157,7 @@ def step(games: np.ndarray, actions: np.ndarray) -> None:
             advance(game, actions[i])
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def numbers(games: np.ndarray) -> np.ndarray:
     """Each game's y and velocity, then x and gap top of the next pipe and of the one after."""
     result = np.empty((len(games), 6), np.float32)
@@ -166,3 +167,10 @@ def numbers(games: np.ndarray) -> np.ndarray:
             slot = next_pipe(game) + pipe
             result[i, 2 + 2 * pipe], result[i, 3 + 2 * pipe] = game.pipe_x[slot], game.gap_top[slot]
     return result
+
+
+def endings(games: np.ndarray) -> np.ndarray:
+    """What each bird hit. A game that is not over was stopped at a cap."""
+    grounded = games["y"] + BIRD_HEIGHT >= GROUND
+    causes = {"cap": ~games["over"], "upper": games["hit_upper"], "ground": grounded}
+    return np.select(list(causes.values()), list(causes), "lower")

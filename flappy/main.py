@@ -5,9 +5,16 @@ python flappy/main.py --agent qtable
 python flappy/main.py --resume models/flappy/pg-20270101-120000
 """
 
-from common.config import read_config
-from common.errors import script
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # run the code beside this file, whatever else is installed
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+    import common.backend.start  # noqa: F401
+
+from common.backend.script import script
 from common.run import Run
+from common.run.settings import read_config
 from flappy import agents, watch
 
 

@@ -104,7 +104,7 @@ def _atlas(camera: Camera) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(pixels), np.array(boxes)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=rules.CACHE, nogil=True)
 def _paint(
     frames: np.ndarray,
     layers: np.ndarray,

@@ -4,15 +4,22 @@ python flappy/runinteractive.py
 python flappy/runinteractive.py --gap 130 --versus qtable
 """
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # run the code beside this file, whatever else is installed
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+    import common.backend.start  # noqa: F401
+
 from dataclasses import dataclass
 
 import numpy as np
 import pygame
 
-from common import panel
-from common.byhand import KEYS, HandOptions, open_window, parse, play
-from common.errors import script
-from common.window import Window
+from common.backend.script import script
+from common.ui import panel
+from common.ui.byhand import KEYS, HandOptions, open_window, parse, play
+from common.ui.window import Window
 from flappy import game as rules
 from flappy import render, watch
 from flappy.agents import load_player

@@ -3,7 +3,7 @@
 import numpy as np
 import pygame
 
-from common.errors import muted_stderr
+from common.backend.console import muted_stderr
 
 RATE = 22_050
 

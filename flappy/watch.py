@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pygame
 
-from common import panel
 from common.evaluation import Player, moves
-from common.playback import Scene, last_scene
+from common.ui import panel
+from common.ui.playback import Scene, last_scene
 from flappy import agents, render
 from flappy.game import FPS, GROUND, Game
 from flappy.settings import PixelRules

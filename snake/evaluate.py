@@ -5,10 +5,17 @@ python snake/evaluate.py --model best_model.h5 --episodes 200 --json
 python snake/evaluate.py --agent cycle --board 32x24
 """
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # run the code beside this file, whatever else is installed
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+    import common.backend.start  # noqa: F401
+
 from dataclasses import dataclass
 
 from common import flags
-from common.errors import script
+from common.backend.script import script
 from common.evaluation import EvaluateOptions, report
 from snake.agents import load_player
 from snake.settings import OtherRules

@@ -7,6 +7,7 @@ The body is kept as one integer a row, in which bit x is set where the snake is.
 bits, however long the snake, and a flood fill can take a whole row at a time.
 """
 
+import os
 import re
 from typing import Any
 
@@ -44,8 +45,8 @@ _FIELDS = [
 GAME = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
 Game = Any  # one record of GAME
 
-kernel = njit(cache=True, nogil=True)
-inlined = njit(cache=True, forceinline=True)
+# numba keeps compiled code beside this file or else under the home folder, if it may write there.
+CACHE = any(os.access(os.path.expanduser(p), os.W_OK) for p in (os.path.dirname(__file__), "~"))
 
 
 def read_board(board: str | tuple[int, int]) -> tuple[int, int]:
@@ -69,7 +70,7 @@ def new_games(count: int, seed: int, first: int = 0, board: Any = "12x12") -> np
     return games
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def restart(games: np.ndarray, which: np.ndarray) -> None:
     """Start the chosen games afresh. Their random streams go on."""
     for i in np.flatnonzero(which):
@@ -84,7 +85,7 @@ def restart(games: np.ndarray, which: np.ndarray) -> None:
         game.foods[0] = game.food
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def _put_head(game: Game, x: int, y: int) -> None:
     cell, place = y * game.columns + x, game.moves % MAX_CELLS
     game.x, game.y = x, y
@@ -92,7 +93,7 @@ def _put_head(game: Game, x: int, y: int) -> None:
     game.trail[place], game.entered[cell] = cell, place
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def _put_food(game: Game) -> None:
     while True:
         game.random = game.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -102,31 +103,31 @@ def _put_food(game: Game) -> None:
             return
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def position(game: Game, cell: int) -> tuple[int, int]:
     y = int(np.int64(np.uint32(cell) // np.uint32(game.columns)))  # a 32-bit division is quicker
     return cell - y * game.columns, y
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def segment(game: Game, back: int) -> int:
     """The cell where the head was `back` moves ago. The tail is at `length - 1`."""
     return game.trail[(game.moves - back) % MAX_CELLS]
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def on_board(game: Game, x: int, y: int) -> bool:
     return 0 <= x < game.columns and 0 <= y < game.rows
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def moves_until_free(game: Game, x: int, y: int) -> int:
     """0 for an empty cell of the board, 1 for the tail, and the snake's length for its head."""
     age = (game.moves - game.entered[y * game.columns + x]) % MAX_CELLS
     return (game.length - age) * (game.body[y] >> x & 1)
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def _advance(game: Game, action: int) -> None:
     x, y = game.x + DX[action], game.y + DY[action]
     game.heading = action
@@ -152,7 +153,7 @@ def _advance(game: Game, action: int) -> None:
     game.foods[game.moves % HISTORY] = game.food
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def step(games: np.ndarray, actions: np.ndarray) -> None:
     """One move in every game that is not over."""
     for i, game in enumerate(games):
@@ -160,7 +161,7 @@ def step(games: np.ndarray, actions: np.ndarray) -> None:
             _advance(game, actions[i])
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def planes(games: np.ndarray) -> np.ndarray:
     """Games of one board size as [game, y, x, (head, body, food)].
 
@@ -174,3 +175,15 @@ def planes(games: np.ndarray) -> np.ndarray:
             cells[segment(game, back), 1] = 1 - back / game.length
         cells[game.food, 2] = not game.won
     return boards
+
+
+def endings(games: np.ndarray) -> np.ndarray:
+    """Why each game ended. One that is not over was stopped at a cap."""
+    x, y = games["x"] + DX[games["heading"]], games["y"] + DY[games["heading"]]
+    causes = {
+        "cap": ~games["over"],
+        "won": games["won"],
+        "hunger": games["moves"] == games["steps"],
+        "wall": (x < 0) | (x >= games["columns"]) | (y < 0) | (y >= games["rows"]),
+    }
+    return np.select(list(causes.values()), list(causes), "body")

@@ -4,6 +4,13 @@ python snake/runinteractive.py
 python snake/runinteractive.py --board 32x24 --speed 12 --versus
 """
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # run the code beside this file, whatever else is installed
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+    import common.backend.start  # noqa: F401
+
 from collections import deque
 from dataclasses import dataclass
 from typing import Annotated
@@ -11,10 +18,11 @@ from typing import Annotated
 import numpy as np
 import pygame
 
-from common import flags, panel
-from common.byhand import KEYS, HandOptions, open_window, parse, play
-from common.errors import script
-from common.window import Window
+from common import flags
+from common.backend.script import script
+from common.ui import panel
+from common.ui.byhand import KEYS, HandOptions, open_window, parse, play
+from common.ui.window import Window
 from snake import game as rules
 from snake import render, watch
 from snake.agents import load_player

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 import pygame
 
-from common import panel
 from common.evaluation import Player, moves
-from common.playback import Scene, last_scene
+from common.ui import panel
+from common.ui.playback import Scene, last_scene
 from snake import render
 from snake.game import Game
 

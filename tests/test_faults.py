@@ -9,9 +9,11 @@ import h5py
 import numpy as np
 import pytest
 
-from common import checkpoint, modelfile, runpaths
-from common import run as run_module
+from common import modelfile
 from common.backend import keras
+from common.run import checkpoint
+from common.run import folders as runpaths
+from common.run import run as run_module
 from tests.scripts import (
     QUICK,
     TINY_DQN,

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from common import checkpoint
-from common import run as run_module
+from common.run import checkpoint
+from common.run import run as run_module
 from tests.scripts import (
     DATA,
     QUICK,

@@ -6,6 +6,7 @@ A board is ten integers, one a column. Bit r of a column is the cell r rows abov
 column's height is its bit length, and the full rows are the AND of all ten.
 """
 
+import os
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from numba.cpython.unsafe.numbers import leading_zeros
 WIDTH = 10
 MIN_HEIGHT, MAX_HEIGHT = 4, 40
 RANDOMIZERS = ("bag", "uniform")
+TOP_OUTS = ("overflow", "blocked")
 PREVIEWS = 4
 LINES_PER_LEVEL = 12
 PLACEMENTS = 4 * WIDTH  # a placement is rotation * WIDTH + the piece's leftmost column
@@ -66,6 +68,7 @@ GAME = _record(
     ("pieces", np.int64),
     ("steps", np.int64),
     ("uniform", np.bool_),
+    ("blocked_ends", np.bool_),  # the placement game's harder rule: see `place`
     ("levels", np.bool_),
     ("can_hold", np.bool_),
     ("over", np.bool_),
@@ -105,8 +108,8 @@ LEGAL = (
     SHAPES["distinct"][..., None] & (np.arange(WIDTH) + SHAPES["width"][..., None] <= WIDTH)
 ).reshape(PIECES, PLACEMENTS)
 
-kernel = njit(cache=True, nogil=True)
-inlined = njit(cache=True, forceinline=True)
+# numba keeps compiled code beside this file or else under the home folder, if it may write there.
+CACHE = any(os.access(os.path.expanduser(p), os.W_OK) for p in (os.path.dirname(__file__), "~"))
 
 
 def new_games(
@@ -116,20 +119,24 @@ def new_games(
     height: int = 20,
     randomizer: str = "bag",
     levels: bool = False,
+    top_out: str = "overflow",
 ) -> np.ndarray:
     """Games number `first` onwards of a seed. Each has a random stream of its own."""
     if height not in range(MIN_HEIGHT, MAX_HEIGHT + 1):
         raise ValueError(f"height must be from {MIN_HEIGHT} to {MAX_HEIGHT}, not {height!r}")
     if randomizer not in RANDOMIZERS:
         raise ValueError(f"randomizer must be 'bag' or 'uniform', not {randomizer!r}")
+    if top_out not in TOP_OUTS:
+        raise ValueError(f"top_out must be 'overflow' or 'blocked', not {top_out!r}")
     games = np.zeros(count, GAME)
+    games["blocked_ends"] = top_out == "blocked"
     games["height"], games["uniform"], games["levels"] = height, randomizer == "uniform", levels
     games["random"] = np.random.PCG64(seed).advance(first).random_raw(count)
     restart(games, np.ones(count, np.bool_))
     return games
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def restart(games: np.ndarray, which: np.ndarray) -> None:
     """Start the chosen games afresh. Their random streams go on."""
     for i in np.flatnonzero(which):
@@ -142,7 +149,7 @@ def restart(games: np.ndarray, which: np.ndarray) -> None:
             _spawn(game, _next_piece(game))
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def _next_piece(game: Game) -> int:
     """Take the front of the queue, and draw a piece for its back."""
     while True:
@@ -158,19 +165,19 @@ def _next_piece(game: Game) -> int:
     return front
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def _spawn(game: Game, piece: int) -> None:
     shape = SHAPES[piece, 0]
     game.piece, game.rotation = piece, 0
     game.x, game.y = SPAWN_LEFT[piece] + shape.left, game.height - shape.top - shape.height
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def column_height(column: int) -> int:
     return 64 - leading_zeros(column)
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def _remove_rows(columns: np.ndarray, rows: int) -> None:
     while rows:
         below = (1 << column_height(rows) - 1) - 1  # everything under the highest of them
@@ -179,13 +186,13 @@ def _remove_rows(columns: np.ndarray, rows: int) -> None:
         rows &= below
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def _stamp(columns: np.ndarray, shape: Any, x: int, y: int) -> None:
     for i in range(4):  # a loop of fixed length is much quicker, and the extra columns are empty
         columns[min(x + i, WIDTH - 1)] |= shape.columns[i] << y
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def _settle(columns: np.ndarray, shape: Any, x: int, y: int) -> int:
     """Add a piece to a board and clear the full rows. Returns those rows, as bits."""
     _stamp(columns, shape, x, y)
@@ -196,18 +203,18 @@ def _settle(columns: np.ndarray, shape: Any, x: int, y: int) -> int:
     return full
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def points(lines: Any) -> Any:
     """What a piece scores when it clears this many lines."""
     return 1 + 10 * lines * lines
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def level(game: Game) -> int:
     return game.lines // LINES_PER_LEVEL if game.levels else 0
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def _lock(game: Game) -> None:
     """Fix the falling piece where it is, score it, and bring the next one."""
     shape = SHAPES[game.piece, game.rotation]
@@ -229,7 +236,7 @@ def _lock(game: Game) -> None:
 # The placement game: choose a rotation and a column, and the piece drops from above the board.
 
 
-@inlined
+@njit(cache=CACHE, forceinline=True)
 def landing(columns: np.ndarray, piece: int, placement: int) -> tuple[int, int, int]:
     """The rotation, x and y at which a dropped piece rests. One past the wall is pushed inside."""
     rotation = placement // WIDTH
@@ -241,7 +248,7 @@ def landing(columns: np.ndarray, piece: int, placement: int) -> tuple[int, int, 
     return rotation, x, y
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def outcomes(games: np.ndarray) -> np.ndarray:
     """What each legal placement that does not end its game would do. The games stay as they are."""
     results = np.empty(len(games) * PLACEMENTS, OUTCOME)
@@ -263,7 +270,7 @@ def outcomes(games: np.ndarray) -> np.ndarray:
     return results[:count]
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def by_placement(count: int, results: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     """A number for each outcome, laid out as [game, placement]. The rest is minus infinity."""
     table = np.full((count, PLACEMENTS), -np.inf)
@@ -272,9 +279,13 @@ def by_placement(count: int, results: np.ndarray, numbers: np.ndarray) -> np.nda
     return table
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def place(games: np.ndarray, placements: np.ndarray) -> None:
-    """Drop each game's piece. One that sticks out of the top ends its game before lines clear."""
+    """Drop each game's piece. One that sticks out of the top ends its game before lines clear.
+
+    Under the rule `blocked`, so does a next piece that would overlap the stack, if it were put in
+    the middle with its top in the second row.
+    """
     for i, game in enumerate(games):
         if game.over:
             continue
@@ -283,12 +294,20 @@ def place(games: np.ndarray, placements: np.ndarray) -> None:
         game.over = game.y + SHAPES[game.piece, game.rotation].height > game.height
         if not game.over:
             _lock(game)
+            shape = SHAPES[game.piece, 0]
+            x, y = WIDTH // 2 - shape.width // 2, game.height - 1 - shape.height
+            game.over = game.blocked_ends and not _fits(game, 0, x, y)
+
+
+def endings(games: np.ndarray) -> np.ndarray:
+    """Why each game ended. One that is not over was stopped at a cap."""
+    return np.where(games["over"], "top", "cap")
 
 
 # The key-press game and the game by hand: steer a falling piece.
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def _fits(game: Game, rotation: int, x: int, y: int) -> bool:
     shape = SHAPES[game.piece, rotation]
     if x < 0 or x + shape.width > WIDTH or y < 0:
@@ -299,7 +318,7 @@ def _fits(game: Game, rotation: int, x: int, y: int) -> bool:
     return overlap == 0
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def _move(game: Game, right: int, up: int, turns: int) -> bool:
     """Shift the falling piece, or turn it in its square, if there is room. No wall kicks."""
     rotation = (game.rotation + turns) % 4
@@ -312,7 +331,7 @@ def _move(game: Game, right: int, up: int, turns: int) -> bool:
     return True
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def ghost_row(game: Game) -> int:
     """The row on which the falling piece would land."""
     y = game.y
@@ -321,7 +340,7 @@ def ghost_row(game: Game) -> int:
     return y
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def fall(game: Game) -> None:
     """Gravity: the piece falls a row, or locks. The game ends if the next piece has no room."""
     if not game.over and not _move(game, 0, -1, 0):
@@ -329,7 +348,7 @@ def fall(game: Game) -> None:
         game.over = not _fits(game, game.rotation, game.x, game.y)
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def press(game: Game, key: int) -> None:
     """Apply one key, without gravity."""
     if game.over:
@@ -350,7 +369,7 @@ def press(game: Game, key: int) -> None:
         game.over = not _fits(game, game.rotation, game.x, game.y)
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def step_keys(games: np.ndarray, keys: np.ndarray) -> None:
     """Press one key in each game. Gravity follows every key but the hard drop."""
     for i, game in enumerate(games):
@@ -362,7 +381,7 @@ def step_keys(games: np.ndarray, keys: np.ndarray) -> None:
             fall(game)
 
 
-@kernel
+@njit(cache=CACHE, nogil=True)
 def screen(games: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For games of one height, the board and the falling piece as [game, row from the top, x]."""
     height = games[0].height

@@ -4,18 +4,25 @@ python tetris/runinteractive.py
 python tetris/runinteractive.py --versus survival --seed 7
 """
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # run the code beside this file, whatever else is installed
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+    import common.backend.start  # noqa: F401
+
 from dataclasses import dataclass
 
 import pygame
 
-from common import panel
-from common.byhand import KEYS, HandOptions, open_window, parse, play
-from common.errors import script
-from common.window import Window
+from common.backend.script import script
+from common.ui import panel
+from common.ui.byhand import KEYS, HandOptions, open_window, parse, play
+from common.ui.window import Window
 from tetris import game as rules
 from tetris import render, watch
 from tetris.agents import load_player
-from tetris.settings import Rules
+from tetris.settings import KeyRules
 
 CONTROLS = {
     pygame.K_LEFT: rules.LEFT,
@@ -45,7 +52,7 @@ REPEAT_EVERY = {rules.LEFT: 0.05, rules.RIGHT: 0.05, rules.DOWN: 0.04}
 
 
 @dataclass(frozen=True)
-class Options(Rules, HandOptions):
+class Options(KeyRules, HandOptions):
     pass
 
 

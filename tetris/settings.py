@@ -10,10 +10,13 @@ from tetris import game
 
 HEIGHT = flags.whole(game.MIN_HEIGHT, game.MAX_HEIGHT)
 RANDOMIZER = flags.choice(*game.RANDOMIZERS)
+TOP_OUT = flags.choice(*game.TOP_OUTS)
 
 
 @dataclass(frozen=True)
-class Rules:
+class KeyRules:
+    """The settings of every Tetris game. The game of key presses has no others."""
+
     PLAYS_WITH: ClassVar[tuple[str, ...]] = ("height", "randomizer")
 
     height: Annotated[int, HEIGHT] = 20
@@ -26,8 +29,24 @@ class Rules:
 
 
 @dataclass(frozen=True)
+class Rules(KeyRules):
+    """The placement game, which has a choice of how it ends."""
+
+    PLAYS_WITH: ClassVar[tuple[str, ...]] = (*KeyRules.PLAYS_WITH, "top_out")
+
+    top_out: Annotated[str, TOP_OUT] = "overflow"
+    """End when a piece sticks out of the top, or also when the next piece is blocked."""
+
+    def new_games(self, count: int, seed: int, first: int = 0) -> np.ndarray:
+        rules = self.height, self.randomizer
+        return game.new_games(count, seed, first, *rules, top_out=self.top_out)
+
+
+@dataclass(frozen=True)
 class OtherRules:
     height: Annotated[int | None, HEIGHT] = None
     """Rows in the board. Default: what the model was trained on, or 20."""
     randomizer: Annotated[str | None, RANDOMIZER] = None
     """Shuffled sets of seven pieces, or independent ones. Default: as trained, or bag."""
+    top_out: Annotated[str | None, TOP_OUT] = None
+    """How a placement game ends. Default: as trained, or overflow."""

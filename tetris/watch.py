@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pygame
 
-from common import panel
 from common.evaluation import Player, moves
-from common.playback import Scene, last_scene
+from common.ui import panel
+from common.ui.playback import Scene, last_scene
 from tetris import render
 from tetris.game import Game, landing, step_keys
 

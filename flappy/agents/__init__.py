@@ -3,8 +3,8 @@
 from typing import Any
 
 from common import modelfile
-from common.choose import PlayOptions, choose
 from common.evaluation import Player
+from common.evaluation.choose import PlayOptions, choose
 from flappy.agents import baselines, pg, pg_classic, qtable
 
 FILES = {name: file for file in (pg, pg_classic, qtable, baselines) for name in file.PRESETS}

@@ -18,9 +18,9 @@ import numpy as np
 
 from common import flags, modelfile
 from common.backend import keras
+from common.config import Style
 from common.evaluation import Player
 from common.network import forward_pass, relu_layers
-from common.plot import Style
 from common.ppo import PPOConfig, Rollout, improve, output_layer, ppo_learner, softmax
 from common.replay import ReplayMemory
 from common.run import Run

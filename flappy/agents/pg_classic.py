@@ -21,11 +21,10 @@ import numpy as np
 
 from common import flags, modelfile
 from common.backend import keras, tf
-from common.config import RunConfig
+from common.config import RunConfig, Style
 from common.evaluation import Player
-from common.learner import Learner
 from common.network import forward_pass, relu_layers
-from common.plot import Style
+from common.network.learner import Learner
 from common.run import Run
 from flappy import game as rules
 from flappy import render

@@ -10,7 +10,7 @@ velocity. After each game it goes through its moves from the last to the first, 
 
 so that one death is felt all the way back in one sweep.
 
-Play soon stops meeting the deaths that remain. `qtable` then has `flappy/search.py` find them, and
+Play soon stops meeting the deaths that remain. `qtable` then has `search.py` find them, and
 ends when there are none. The search is part of training only: in play there is just the table.
 """
 
@@ -21,19 +21,17 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from common import flags, modelfile
-from common.config import RunConfig
-from common.errors import UserError
+from common import UserError, flags, modelfile
+from common.config import RunConfig, Style
 from common.evaluation import Player
 from common.kernels import kernel
 from common.modelfile import Table
-from common.plot import Style
 from common.run import Run
 from flappy import game as rules
-from flappy import search, table
+from flappy.agents import search, table
+from flappy.agents.table import Sight
 from flappy.game import FLAP, Game
 from flappy.settings import Rules
-from flappy.table import Sight
 
 FRAMES_PER_PASS = 2_000_000
 FAR = 150  # pixels from a pipe, at and beyond which `far_discount` holds

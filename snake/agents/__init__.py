@@ -1,8 +1,8 @@
 """The agents by name. Each file has `PRESETS` and `make_player`, and `train` if it learns."""
 
 from common import modelfile
-from common.choose import PlayOptions, choose
 from common.evaluation import Player
+from common.evaluation.choose import PlayOptions, choose
 from snake.agents import baselines, grid, ppo, six_numbers
 
 FILES = {name: file for file in (ppo, six_numbers, grid, baselines) for name in file.PRESETS}

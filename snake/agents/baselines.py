@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from common.errors import UserError
+from common import UserError
 from common.evaluation import Player, random_values
 from snake.game import DOWN, LEFT, RIGHT, UP, read_board, step
 from snake.settings import Rules

@@ -5,7 +5,7 @@
 The board is laid on a field of walls almost twice its size, so placed that the head is in the
 middle. All of it stays in view, and "the cell to my left" is always the same input. The three
 planes are walls and body, how long each body cell stays, and food. It is rewarded for food and
-punished for dying, and learns by the DQN loop in `snake/qlearning.py`.
+punished for dying, and learns by the DQN loop in `snake/agents/qlearning.py`.
 """
 
 from __future__ import annotations
@@ -23,8 +23,8 @@ from common.kernels import kernel
 from common.network import forward_pass, relu_layers
 from common.run import Run
 from snake import game as rules
-from snake.qlearning import SnakeDQNConfig, q_learning
-from snake.residual import residual_cnn
+from snake.agents.qlearning import SnakeDQNConfig, q_learning
+from snake.agents.residual import residual_cnn
 
 PLANES = 3
 BLOCKED, STAYS, FOOD = range(PLANES)

@@ -24,8 +24,8 @@ from common.kernels import inlined, kernel
 from common.network import forward_pass, relu_layers
 from common.ppo import PPOConfig, Rollout, improve, output_layer, ppo_learner, softmax
 from common.run import Run
-from snake import flood
 from snake import game as rules
+from snake.agents import flood
 from snake.game import DOWN, DX, DY, LEFT, RIGHT, UP, Game
 from snake.settings import Rules, board_name
 

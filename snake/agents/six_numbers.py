@@ -6,7 +6,7 @@
 They see six numbers, in pixels at 20 to a cell: the head's x and y, the food's x and y, and the
 head's last step in x and y. They do not see the body, though a recurrent network that is given its
 last few steps can tell where the front of it lies. They are rewarded for food and punished for
-dying, and learn by the DQN loop in `snake/qlearning.py`.
+dying, and learn by the DQN loop in `snake/agents/qlearning.py`.
 """
 
 from __future__ import annotations
@@ -25,8 +25,8 @@ from common.kernels import kernel
 from common.network import forward_pass, relu_layers
 from common.run import Run
 from snake import game as rules
-from snake.qlearning import SnakeDQNConfig, q_learning
-from snake.residual import residual_cnn
+from snake.agents.qlearning import SnakeDQNConfig, q_learning
+from snake.agents.residual import residual_cnn
 
 CELL = 20
 NUMBERS = 6

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from common import run as run_module
 from common.modelfile import PRETRAINED
+from common.run import run as run_module
 from tests.scripts import GAMES, QUICK, fork, newest_run, succeed
 
 # About half a second of training, once it has started.

@@ -7,12 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common import dqn, ppo
+from common import UserError, dqn, ppo
 from common.backend import keras
-from common.dense import DenseStack
-from common.errors import UserError
 from common.evaluation import interval
 from common.network import forward_pass
+from common.network.dense import DenseStack
 from common.replay import ReplayMemory
 
 

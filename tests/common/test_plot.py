@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from common.errors import UserError
+from common import UserError
 from common.plot import read_columns
 
 

@@ -13,8 +13,8 @@ import pytest
 from tests.scripts import evaluate, finish, refusal, start, succeed, wait_until
 
 SWEEP = (
-    "common/sweep.py flappy --agent qtable-classic --episodes 1500 --games-per-row 100 "
-    "--memory 1e4 --evaluations 1 --eval-steps 500 --test-games 20 --seeds 2"
+    "common/sweep/__main__.py flappy --agent qtable-classic --episodes 1500 "
+    "--games-per-row 100 --memory 1e4 --evaluations 1 --eval-steps 500 --test-games 20 --seeds 2"
 )
 
 

@@ -6,8 +6,7 @@ import pytest
 from common import modelfile
 from common.backend import keras
 from flappy import game as rules
-from flappy import search, table
-from flappy.agents import pg_classic, qtable
+from flappy.agents import pg_classic, qtable, search, table
 from tests.scripts import call, evaluate, succeed, train
 
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snake import flood, render
 from snake import game as rules
-from snake.agents import baselines, grid, ppo, six_numbers
+from snake import render
+from snake.agents import baselines, flood, grid, ppo, six_numbers
 from snake.game import DOWN, LEFT, RIGHT, UP
 from tests.scripts import evaluate, succeed
 

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.scripts import evaluate
-from tetris import features, render
 from tetris import game as rules
-from tetris.agents import baselines, dqn
+from tetris import render
+from tetris.agents import baselines, dqn, features
 
 I, O, T, S, Z, J, L = range(7)  # noqa: E741
 seeds = st.integers(0, 2**32)

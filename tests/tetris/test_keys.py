@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from common import panel
 from common.backend import keras
 from common.dqn import q_learner
 from common.evaluation import Player
+from common.ui import panel
 from tests.scripts import evaluate, refusal, rows, succeed, train
 from tests.tetris.test_game import I, O, T, game_with, press
-from tetris import keyrewards, keyview, watch
-from tetris.agents import ddqn, ppo
+from tetris import watch
+from tetris.agents import ddqn, keyrewards, keyview, ppo
 from tetris.game import HARD_DROP, HOLD, LEFT, NOTHING, RIGHT, step_keys
 
 

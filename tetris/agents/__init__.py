@@ -1,8 +1,8 @@
 """The agents by name. Each file has `PRESETS` and `make_player`, and `train` if it learns."""
 
 from common import modelfile
-from common.choose import PlayOptions, choose
 from common.evaluation import Player
+from common.evaluation.choose import PlayOptions, choose
 from tetris.agents import baselines, ddqn, dqn, ppo, survival
 
 FILES = {name: file for file in (dqn, ddqn, ppo, survival, baselines) for name in file.PRESETS}

@@ -11,7 +11,7 @@ import numpy as np
 
 from common.evaluation import Player, random_values
 from common.kernels import count_bits, kernel
-from tetris import features
+from tetris.agents import features
 from tetris.game import LEGAL, PLACEMENTS, SHAPES, WIDTH, by_placement, outcomes, place
 from tetris.settings import Rules
 

@@ -5,7 +5,7 @@
 
 Both have three convolutions and three dense layers, and give a value for each of the eight keys.
 `ddqn-classic` sees the whole screen as four planes. `ddqn` sees the cells around its ghost, and its
-convolutions slide only sideways. `tetris/keyview.py` has that view, and `tetris/keyrewards.py`
+convolutions slide only sideways. `keyview.py` has that view, and `keyrewards.py`
 the rewards of both.
 """
 
@@ -19,15 +19,15 @@ import numpy as np
 
 from common import flags, modelfile
 from common.backend import keras
+from common.config import Style
 from common.dqn import DQNConfig, epsilon_greedy, q_learner
 from common.evaluation import Player
 from common.network import forward_pass, relu_layers
-from common.plot import Style
 from common.replay import ReplayMemory
 from common.run import Run
-from tetris import keyrewards, keyview
+from tetris.agents import keyrewards, keyview
 from tetris.game import KEYS, NO_PIECE, PREVIEWS, SHAPES, WIDTH, restart, screen, step_keys
-from tetris.settings import Rules
+from tetris.settings import KeyRules
 
 PADDING = 4  # cells of wall at the sides of the planes, and of floor under them
 PLANES = 4
@@ -37,8 +37,8 @@ ICONS[:NO_PIECE] = SHAPES[:, 0]["columns"][:, None, :] >> np.arange(3, -1, -1)[:
 
 
 @dataclass(frozen=True)
-class Config(Rules, keyrewards.Rewards, DQNConfig):
-    PLAYS_WITH: ClassVar[tuple[str, ...]] = (*Rules.PLAYS_WITH, "planes")
+class Config(KeyRules, keyrewards.Rewards, DQNConfig):
+    PLAYS_WITH: ClassVar[tuple[str, ...]] = (*KeyRules.PLAYS_WITH, "planes")
     CURVE: ClassVar[Style] = Style(log=True)
 
     planes: bool = False

@@ -24,14 +24,14 @@ import numpy as np
 
 from common import flags, modelfile
 from common.backend import keras
+from common.config import Style
 from common.dqn import DQNConfig, epsilon_greedy, q_learner
 from common.evaluation import Player
 from common.kernels import count_bits, kernel
 from common.network import Forward, forward_pass, relu_layers
-from common.plot import Style
 from common.replay import ReplayMemory
 from common.run import Run
-from tetris import features
+from tetris.agents import features
 from tetris.game import PLACEMENTS, by_placement, outcomes, place, points, restart
 from tetris.settings import Rules
 

@@ -3,7 +3,7 @@
     python tetris/main.py --agent ppo
 
 It sees the cells around its ghost, the falling piece, the hold and the next piece, and presses one
-of eight keys a step. `tetris/keyview.py` has that view, and `tetris/keyrewards.py` its rewards.
+of eight keys a step. `keyview.py` has that view, and `keyrewards.py` its rewards.
 """
 
 from __future__ import annotations
@@ -16,19 +16,19 @@ import numpy as np
 
 from common import flags, modelfile
 from common.backend import keras
+from common.config import Style
 from common.evaluation import Player
 from common.network import forward_pass, relu_layers
-from common.plot import Style
 from common.ppo import PPOConfig, Rollout, improve, output_layer, ppo_learner, softmax
 from common.run import Run
-from tetris import keyrewards, keyview
+from tetris.agents import keyrewards, keyview
+from tetris.agents.keyview import observe
 from tetris.game import KEYS, PLACEMENTS, place, restart, step_keys
-from tetris.keyview import observe
-from tetris.settings import Rules
+from tetris.settings import KeyRules
 
 
 @dataclass(frozen=True)
-class Config(Rules, keyrewards.Rewards, PPOConfig):
+class Config(KeyRules, keyrewards.Rewards, PPOConfig):
     CURVE: ClassVar[Style] = Style(log=True)
 
     filters: flags.Widths = (32, 32)

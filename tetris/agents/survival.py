@@ -22,15 +22,14 @@ import numpy as np
 
 from common import flags, modelfile
 from common.backend import keras, tf
-from common.config import RunConfig
+from common.config import RunConfig, Style
 from common.evaluation import Player
 from common.kernels import kernel
-from common.learner import Learner
 from common.network import Forward, forward_pass, relu_layers
-from common.plot import Style
+from common.network.learner import Learner
 from common.replay import ReplayMemory
 from common.run import Run
-from tetris import features
+from tetris.agents import features
 from tetris.game import (
     PIECES,
     WIDTH,

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common import flags, modelfile
-from common.config import RunConfig, known_agent
-from common.errors import UserError
+from common import UserError, flags, modelfile
+from common.config import RunConfig
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,13 @@ class PlayOptions:
     """How many games to play."""
     max_steps: flags.Limit = 0
     """The cap on each game. 0 is none."""
+
+
+def known_agent(name: str, agents: Mapping[str, Any]) -> str:
+    try:
+        return flags.read_choice(name, agents)
+    except ValueError as error:
+        raise UserError(f"unknown agent: {error}") from None
 
 
 def choose(game: str, presets: Mapping[str, Any], options: Any) -> tuple[Any, Path | None]:
@@ -80,7 +86,7 @@ def _config_of(path: Path, game: str, agent: str | None, presets: Mapping[str, A
         raise UserError(f"{path} is a {identity.agent} model, not {agent}. Drop --agent.")
     try:
         return identity.apply(presets[known_agent(identity.agent, presets)])
-    except (KeyError, ValueError) as error:
+    except (UserError, ValueError) as error:
         raise UserError(
             f"{path} has a bad setting in its name: {error}. Train it again."
         ) from error

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from common.files import atomic, writing
+from common.backend.files import atomic, writing
+from common.plot import EVALUATIONS, PROGRESS
 
-PROGRESS, EVALUATIONS = "progress.csv", "evaluations.csv"
 _TAGS = {"score": "avg_score"}  # TensorBoard's name for a column, where it differs
 
 

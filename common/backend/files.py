@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from common.errors import UserError
+from common import UserError
 
 
 @contextlib.contextmanager

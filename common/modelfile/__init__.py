@@ -7,11 +7,9 @@ name survives being loaded and saved again by Keras, as an HDF5 attribute of our
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import io
 import json
 import re
-import typing
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,13 +17,13 @@ from typing import Any
 
 import numpy as np
 
+from common import UserError, flags
 from common.backend import keras
-from common.errors import UserError
-from common.files import atomic
+from common.backend.files import atomic
 
 FORMAT = 1
 BEST = "best_model.h5"
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 PRETRAINED = ROOT / "models" / "pretrained"
 
 
@@ -37,15 +35,11 @@ class Identity:
 
     def apply(self, preset: Any) -> Any:
         """The preset with these settings, each read and checked as its flag would be."""
-        hints = typing.get_type_hints(type(preset), include_extras=True)
-        hints = {name: hints[name] for name in preset.PLAYS_WITH}
-        values = {
-            name: text == "True"
-            if hints[name] is bool
-            else hints[name].__metadata__[0].instance_from_str([text])
-            for name, text in self.settings.items()
-        }
-        return dataclasses.replace(preset, **values)
+        # A setting that is newer than the file takes its field's default, not the preset's value.
+        values = {name: getattr(type(preset), name) for name in preset.PLAYS_WITH}
+        if unknown := self.settings.keys() - values.keys():
+            raise ValueError(f"{self.agent} has no setting {min(unknown)}")
+        return flags.override(preset, **values | self.settings)
 
 
 @dataclass

@@ -25,11 +25,11 @@ from typing import Annotated, Any
 import numpy as np
 import tyro
 
-from common import flags
-from common.config import read_config, to_json
-from common.errors import UserError, script
+from common import UserError, flags
+from common.backend.files import atomic, writing
+from common.backend.script import script
 from common.evaluation import CORES, interval
-from common.files import atomic, writing
+from common.run.settings import read_config, to_json
 
 RESULT = "result.json"
 MAX_TRIALS = 10_000
@@ -37,7 +37,7 @@ MAX_TRIALS = 10_000
 
 @dataclass(frozen=True)
 class Options:
-    game: tyro.conf.Positional[str]
+    game: tyro.conf.Positional[str] = ""
     """The game's folder."""
     grid: tyro.conf.UseAppendAction[tuple[tuple[str, ...], ...]] = ()
     """Flags of main.py and their values: discount=0.9,0.99 double=true,false "hidden=64 64,128"."""
@@ -218,9 +218,8 @@ def write_results(rows: list[dict[str, Any]], folder: Path) -> None:
 
 @script
 def main() -> None:
-    options, other_flags = tyro.cli(
-        Options, description=flags.laid_out(__doc__), return_unknown_args=True
-    )
+    typed, other_flags = flags.split(Options(), __doc__)
+    options = flags.override(Options(), **typed)
     test_flags = ["--episodes", str(options.test_games)]
     test_flags += [] if options.test_steps is None else ["--max-steps", str(options.test_steps)]
     trials = plan(options, other_flags, test_flags)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from common.choose import PlayOptions
+from common.evaluation.choose import PlayOptions
 
 BATCH = 256  # the most games that one thread plays at once
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -11,8 +11,8 @@ from typing import Annotated, Any, Protocol, TypeVar
 import pygame
 
 from common import flags
-from common.playback import Projector, Scene
-from common.window import Window
+from common.ui.playback import Projector, Scene
+from common.ui.window import Window
 
 T = TypeVar("T")
 KEYS = {"P": "pause", "R": "restart", "Esc": "quit"}

@@ -12,8 +12,8 @@ import numpy as np
 
 from common.kernels import inlined, kernel
 from flappy import game as rules
+from flappy.agents.table import CLEARED_X, Sight, best_action, best_value, state_of, watched_pipe
 from flappy.game import Game
-from flappy.table import CLEARED_X, Sight, best_action, best_value, state_of, watched_pipe
 
 MAX_JUNCTIONS = 2_000_000  # more than any gap and any sight allow
 MAX_STRETCH = 128  # frames. The longest is the run-up to the first pipe

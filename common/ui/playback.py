@@ -11,11 +11,11 @@ from typing import Annotated, Any
 import pygame
 from PIL import GifImagePlugin, Image, ImageChops
 
-from common import flags, panel
-from common.choose import PlayOptions
-from common.errors import UserError
-from common.files import atomic
-from common.window import FPS, Window
+from common import UserError, flags
+from common.backend.files import atomic
+from common.evaluation.choose import PlayOptions
+from common.ui import panel
+from common.ui.window import FPS, Window
 
 SLOWEST, FASTEST = 1 / 8, 1024
 DEMO_KEYS = {"P / Space": "pause", "Up / Down": "speed", "V": "its values", "Esc": "quit"}

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from common import flags
-from common.errors import UserError
+from common import UserError, flags
 from common.kernels import kernel
-from tetris import features
+from tetris.agents import features
 from tetris.game import HARD_DROP, SHAPES, WIDTH, Game, ghost_row, press, step_keys
 
 

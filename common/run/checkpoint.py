@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from common.errors import UserError
-from common.files import atomic
+from common import UserError
+from common.backend.files import atomic
 
 FILE = "checkpoint.npz"
 FORMAT = 1
@@ -38,7 +38,9 @@ def restore(folder: Path, parts: Mapping[str, Any]) -> None:
     with _opened(folder) as arrays:
         for name, part in parts.items():
             if isinstance(part, np.ndarray):
-                part[...] = arrays[name]
+                saved = arrays[name]
+                for field in saved.dtype.names or [...]:  # a record may have gained fields
+                    part[field] = saved[field]
             elif isinstance(part, np.random.Generator):
                 part.bit_generator.state = json.loads(arrays[name].item())
             else:

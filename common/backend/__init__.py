@@ -1,4 +1,7 @@
-"""`tf` and `keras`, imported on first use: `--help`, bad flags and baselines never wait."""
+"""What the project stands on: TensorFlow here, and beside it the disk, the console and the shell.
+
+`tf` and `keras` are imported on first use, so that `--help`, bad flags and baselines never wait.
+"""
 
 import functools
 import importlib
@@ -6,7 +9,7 @@ import logging
 import os
 from typing import TYPE_CHECKING, Any
 
-from common.errors import muted_stderr
+from common.backend.console import muted_stderr
 
 
 @functools.cache

@@ -4,8 +4,8 @@ import os
 
 import pygame
 
-from common.errors import UserError
-from common.panel import BACKGROUND
+from common import UserError
+from common.ui.panel import BACKGROUND
 
 FPS = 60
 

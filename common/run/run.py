@@ -11,15 +11,17 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from common import checkpoint, modelfile
-from common.config import RunConfig, to_json
-from common.errors import UserError
+from common import UserError, modelfile
+from common.backend.files import atomic, writing
+from common.backend.shell import command, copy_command
+from common.config import RunConfig
 from common.evaluation import Player, play
-from common.files import atomic, writing
-from common.logbook import EVALUATIONS, PROGRESS, Logbook, Tally
-from common.playback import Monitor, Scene, write_gif
 from common.plot import plot_runs
-from common.runpaths import command, copy_into_place, log_folder, new_folder
+from common.run import checkpoint
+from common.run.folders import log_folder, new_folder
+from common.run.logbook import EVALUATIONS, PROGRESS, Logbook, Tally
+from common.run.settings import to_json
+from common.ui.playback import Monitor, Scene, write_gif
 
 CHECKPOINT_SECONDS = 20
 ROWS = 200
@@ -185,7 +187,7 @@ class Run:
         print(f"Log:        {self.log_folder}")
         print(f"Watch it:   {command(self.game, 'demo', '--model', self.best_model)}")
         print(f"Score it:   {command(self.game, 'evaluate', '--model', self.best_model)}")
-        print(f"Keep it:    {copy_into_place(self.best_model)}")
+        print(f"Keep it:    {copy_command(self.best_model, modelfile.BEST)}")
         if self.progress < 1:
             self._say_how_to_resume()
 

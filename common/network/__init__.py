@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from common.backend import keras, tf
-from common.dense import DenseStack, Layer
+from common.network.dense import DenseStack, Layer
 
 Forward = Callable[..., np.ndarray]
 

@@ -1,0 +1,1 @@
+"""Sweeps: one agent trained over several seeds and settings."""
