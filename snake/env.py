@@ -17,22 +17,36 @@ from gymnasium.vector.utils import batch_space
 from snake import game as rules
 from snake import render
 
+CLOCK = pygame.time.Clock()  # paces the window, of which a process has one
+
 
 class SnakeEnv(gymnasium.Env):
-    """One game. `reset(seed=s)` deals game 0 of `evaluate.py --seed s`."""
+    """One game. `games` is its whole state, as an array of one record."""
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 15}
 
     def __init__(self, board: Any = "12x12", render_mode: str | None = None) -> None:
         self._board = columns, rows = rules.read_board(board)
-        self._games = self.new_game(int(self.np_random.integers(2**62)))
+        self.games = self.new_games(1, int(self.np_random.integers(2**62)))
         self.render_mode = render_mode
-        self._action, self._clock = np.zeros(1, np.int64), pygame.time.Clock()
+        self._action = np.zeros(1, np.int64)
         self.action_space = spaces.Discrete(4)
         self.observation_space = spaces.Box(0, 1, (rows, columns, 3), np.float32)
 
-    def new_game(self, seed: int) -> np.ndarray:
-        return rules.new_games(1, seed, 0, self._board)
+    def new_games(self, count: int, seed: int, first: int = 0) -> np.ndarray:
+        return rules.new_games(count, seed, first, self._board)
+
+    def deal(self, games: np.ndarray, seed: int | None, options: dict[str, Any]) -> None:
+        """Start a game in an array of one. With no seed, its random stream goes on."""
+        number = options.get("game", 0)
+        if not isinstance(number, int | np.integer) or number < 0:
+            raise ValueError(f"'game' must be a whole number from 0, not {number!r}")
+        if seed is None and "game" in options:
+            raise ValueError("'game' needs a seed, as in reset(seed=0, options={'game': 3})")
+        if seed is None:
+            rules.restart(games, np.ones(1, np.bool_))
+        else:
+            games[:] = self.new_games(1, seed, int(number))
 
     def observe(self, games: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
         """The observations and the info of a batch."""
@@ -41,38 +55,40 @@ class SnakeEnv(gymnasium.Env):
     def _seen(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observations, info = self.observe(self._games)
+        observations, info = self.observe(self.games)
         return observations[0], {key: batch.item() for key, batch in info.items()}
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        """`reset(seed=s, options={"game": i})` deals game i of `evaluate.py --seed s`."""
         super().reset(seed=seed)
-        if seed is None:
-            rules.restart(self._games, np.ones(1, np.bool_))
-        else:
-            self._games = self.new_game(seed)
+        self.deal(self.games, seed, options or {})
         return self._seen()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if action not in range(4):
             raise ValueError(f"an action must be in {self.action_space}, not {action!r}")
-        self._action[0], score = action, self._games["score"].item()
-        rules.step(self._games, self._action)
+        self._action[0], score = action, self.games["score"].item()
+        rules.step(self.games, self._action)
         observation, info = self._seen()
-        return observation, float(info["score"] - score), self._games["over"].item(), False, info
+        return observation, float(info["score"] - score), self.games["over"].item(), False, info
 
     def render(self) -> Any:
-        return self.picture(self._games[0])
+        return self.picture(self.games[0])
 
     def picture(self, game: rules.Game) -> np.ndarray | None:
         surface = render.draw(game)
         if self.render_mode != "human":
             return pygame.surfarray.array3d(surface).swapaxes(0, 1) if self.render_mode else None
-        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")  # Mesa can crash with TensorFlow
-        screen = pygame.display.get_surface() or pygame.display.set_mode(surface.get_size())
+        pygame.display.init()
+        if pygame.display.get_driver() == "x11":  # Mesa can crash with TensorFlow, so keep it out
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
+        screen = pygame.display.get_surface()
+        if screen is None or screen.get_size() != surface.get_size():
+            screen = pygame.display.set_mode(surface.get_size())
         screen.blit(surface, (0, 0))
         pygame.event.pump()
         pygame.display.flip()
-        self._clock.tick(self.metadata["render_fps"])
+        CLOCK.tick(self.metadata["render_fps"])
         return None
 
     def close(self) -> None:
@@ -85,11 +101,13 @@ class SnakeVectorEnv(VectorEnv):
 
     metadata = SnakeEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
-    def __init__(
-        self, num_envs: int, max_episode_steps: int | None = None, **settings: Any
-    ) -> None:
+    def __init__(self, num_envs: int, max_episode_steps: Any = None, **settings: Any) -> None:
+        self._cap = 2**62 if max_episode_steps in (None, -1) else max_episode_steps
+        if self._cap < 1:
+            raise ValueError(f"max_episode_steps must be positive, or -1 for none, not {self._cap}")
         self._single = single = SnakeEnv(**settings)
-        self._cap = max_episode_steps or 2**62
+        self.games = single.new_games(num_envs, int(self.np_random.integers(2**62)))
+        self._ended = np.zeros(num_envs, np.bool_)
         self.num_envs, self.render_mode = num_envs, single.render_mode
         self.single_observation_space = single.observation_space
         self.single_action_space = single.action_space
@@ -97,22 +115,29 @@ class SnakeVectorEnv(VectorEnv):
         self.action_space = batch_space(single.action_space, num_envs)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        """Game i takes `seed + i`, or the seed at i in a list."""
+        """Game i takes `seed + i`, or the seed at i in a list. `reset_mask` picks which restart."""
+        options, count = options or {}, self.num_envs
         if np.ndim(seed) == 0:
-            super().reset(seed=seed)
-            first = int(self.np_random.integers(2**62)) if seed is None else seed
-            seed = range(first, first + self.num_envs)
-        self._games = np.empty(self.num_envs, rules.GAME)
-        self._games[:] = [self._single.new_game(each)[0] for each in seed]
-        self._ended = np.zeros(self.num_envs, np.bool_)
-        return self._seen()
+            seed = [None] * count if seed is None else range(seed, seed + count)
+        if len(seed) != count:
+            raise ValueError(f"expected one seed or a list of {count}, not a list of {len(seed)}")
+        which = np.array(options.get("reset_mask", [True] * count))
+        if which.shape != (count,) or which.dtype != np.bool_:
+            raise ValueError(f"'reset_mask' must be an array of {count} booleans")
+        for i in np.flatnonzero(which):
+            self._single.deal(self.games[i : i + 1], seed[i], options)
+        self._ended &= ~which
+        observations, info = self._seen()
+        for batch in info.values():
+            batch[~which] = 0  # as in Gymnasium's own, only the new games have an info
+        return observations, info
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if not self.action_space.contains(np.asarray(actions)):
             raise ValueError(
                 f"expected {self.num_envs} actions, each in {self.single_action_space}"
             )
-        games, scores = self._games, self._games["score"].copy()
+        games, scores = self.games, self.games["score"].copy()
         games["over"] |= self._ended  # so that a capped game sits this step out too
         rules.step(games, np.ascontiguousarray(actions, np.int64))
         rules.restart(games, self._ended)
@@ -125,14 +150,14 @@ class SnakeVectorEnv(VectorEnv):
     def _seen(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observations, info = self._single.observe(self._games)
+        observations, info = self._single.observe(self.games)
         return observations, info | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}
 
     def render(self) -> Any:
         """A picture of each game, or the first game in a window."""
         if self.render_mode == "rgb_array":
-            return tuple(self._single.picture(game) for game in self._games)
-        return self._single.picture(self._games[0])
+            return tuple(self._single.picture(game) for game in self.games)
+        return self._single.picture(self.games[0])
 
     def close_extras(self, **_: Any) -> None:
         self._single.close()

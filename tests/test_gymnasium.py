@@ -1,10 +1,21 @@
+import copy
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from functools import partial
+from unittest import mock
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tests.scripts import evaluate
-from tetris import game as tetris
+from tests.scripts import ROOT, evaluate
+from tetris.agents import baselines
 
 ENVS = [
     ("tetris.env:TetrisPlacement-v0", {"height": 8, "randomizer": "uniform"}),
@@ -21,24 +32,75 @@ def test_check_env(name, settings, monkeypatch):
     check_env(gymnasium.make(name, render_mode="rgb_array", **settings).unwrapped)
 
 
-@pytest.mark.parametrize("cap", [None, 7])
+SEED = st.integers(0, 2**40)
+SEEDS = st.none() | SEED | st.lists(st.none() | SEED, min_size=3, max_size=3)
+MASK = st.lists(st.booleans(), min_size=3, max_size=3).filter(any).map(np.array)
+OPTIONS = st.fixed_dictionaries({}, optional={"reset_mask": MASK})
+RESET = st.tuples(SEEDS, OPTIONS) | st.tuples(SEED, OPTIONS.map(lambda o: o | {"game": 4}))
+
+
 @pytest.mark.parametrize("name, settings", ENVS)
-def test_the_native_batch_equals_gymnasiums_own(name, settings, cap):
-    """Rewards, infos, restarts and caps included."""
+@given(
+    cap=st.sampled_from([None, -1, 1, 7]),
+    first=SEED | st.lists(SEED, min_size=3, max_size=3),
+    turns=st.lists(st.tuples(st.integers(0, 60), RESET), min_size=1, max_size=4),
+)
+def test_the_native_batch_equals_gymnasiums_own(name, settings, cap, first, turns):
+    """Rewards, infos, restarts and caps included, through any sequence of steps and resets."""
     native, plain = (
         gymnasium.make_vec(name, 3, vectorization_mode=mode, max_episode_steps=cap, **settings)
         for mode in (None, "sync")
     )
     assert not isinstance(native, gymnasium.vector.SyncVectorEnv)
-    assert data_equivalence(native.reset(seed=5), plain.reset(seed=5))
     native.action_space.seed(0)
-    endings = 0
-    for _ in range(150):
-        actions = native.action_space.sample()
-        ours, theirs = native.step(actions), plain.step(actions)
-        assert data_equivalence(ours, theirs) and ours[0] in native.observation_space
-        endings += (ours[2] | ours[3]).sum()
-    assert endings >= 3
+    for steps, (seed, options) in [(0, (first, {})), *turns, (2, (None, {}))]:
+        for _ in range(steps):
+            actions = native.action_space.sample()
+            ours, theirs = native.step(actions), plain.step(actions)
+            assert data_equivalence(ours, theirs, exact=True)
+            assert ours[0] in native.observation_space
+        ours, theirs = (env.reset(seed=seed, options=dict(options)) for env in (native, plain))
+        assert data_equivalence(ours, theirs, exact=True)
+
+
+@pytest.mark.parametrize("name, settings", ENVS)
+def test_unseeded_games_differ(name, settings):
+    batches = [gymnasium.make_vec(name, 3, **settings) for _ in range(2)]
+    for batch in batches:
+        batch.reset()
+    assert len({stream for batch in batches for stream in batch.games["random"]}) == 6
+
+
+@pytest.mark.parametrize("name, settings", ENVS)
+def test_bad_resets_and_caps_are_refused(name, settings):
+    batch = gymnasium.make_vec(name, 3, **settings)
+    for keywords, cause in [
+        ({"seed": [5]}, "list of 3"),
+        ({"seed": [1, 2, 3, 4]}, "list of 3"),
+        ({"options": {"reset_mask": np.array([True])}}, "3 booleans"),
+        ({"options": {"reset_mask": np.array([0, 1, 2])}}, "3 booleans"),
+        ({"options": {"game": 1}}, "needs a seed"),
+        ({"seed": 0, "options": {"game": -1}}, "from 0"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            batch.reset(**keywords)
+    with pytest.raises(ValueError, match="positive"):
+        gymnasium.make_vec(name, 3, max_episode_steps=0, **settings)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("make", [gymnasium.make, partial(gymnasium.make_vec, num_envs=2)])
+@pytest.mark.parametrize("name, settings", ENVS)
+def test_a_copy_plays_on_by_itself(name, settings, make, clone):
+    env = make(name, max_episode_steps=9, **settings)
+    env.reset(seed=1)
+    env.action_space.seed(0)
+    actions = [env.action_space.sample() for _ in range(30)]
+    env.step(actions[0])
+    twin = clone(env)
+    ahead = [*map(twin.step, actions), twin.reset()]
+    assert (env.unwrapped.games["steps"] == 1).all()
+    assert data_equivalence(ahead, [*map(env.step, actions), env.reset()], exact=True)
 
 
 @pytest.mark.parametrize("name, settings", ENVS)
@@ -50,22 +112,50 @@ def test_bad_actions_are_refused(name, settings):
             step(action)
 
 
-def test_a_seed_deals_the_evaluators_first_game():
-    from tetris.agents import baselines
-
+@pytest.mark.parametrize("top_out", ["overflow", "blocked"])
+def test_a_seed_and_a_number_deal_the_evaluators_game(top_out):
+    flags = f"--agent dt10 --height 6 --top-out {top_out} --seed 9 --episodes 3"
+    env = gymnasium.make("tetris.env:TetrisPlacement-v0", height=6, top_out=top_out)
     player = baselines.make_player(baselines.PRESETS["dt10"], None)
-    env = gymnasium.make("tetris.env:TetrisPlacement-v0", height=6)
-    observation, info = env.reset(seed=9)
-    games, total, over = tetris.new_games(1, 9, height=6), 0, False
-    while not over:
-        action = player.values(games).argmax(1)
-        assert info["action_mask"][action[0]]
-        tetris.place(games, action)
-        observation, reward, over, _, info = env.step(action[0])
-        total += reward
-    expected = evaluate("tetris", "--agent dt10 --height 6 --seed 9 --episodes 1")["episodes"][0]
-    assert (total, info["lines"]) == (expected["score"], expected["lines"])
-    assert observation["board"][-1].sum() == np.sum(games["columns"] & 1)
+    for number, expected in enumerate(evaluate("tetris", flags)["episodes"]):
+        _, info = env.reset(seed=9, options={"game": number} if number else None)
+        total, over = 0, False
+        while not over:
+            action = player.values(env.unwrapped.games).argmax()
+            assert info["action_mask"][action]
+            _, reward, over, _, info = env.step(action)
+            total += reward
+        assert (total, info["lines"]) == (expected["score"], expected["lines"])
+
+
+def test_the_key_game_has_no_choice_of_top_out():
+    with pytest.raises(ValueError, match="placement game"):
+        gymnasium.make("tetris.env:TetrisKeys-v0", top_out="blocked")
+
+
+@pytest.mark.parametrize("driver, setting", [("x11", "0"), ("cocoa", None), ("wayland", None)])
+@pytest.mark.parametrize("name, settings", ENVS[1:4])
+def test_only_x11_is_asked_for_a_software_window(name, settings, driver, setting):
+    with (
+        mock.patch.dict(os.environ, SDL_VIDEODRIVER="dummy"),
+        mock.patch("pygame.display.get_driver", return_value=driver),
+        gymnasium.make(name, render_mode="human", **settings) as env,
+    ):
+        os.environ.pop("SDL_FRAMEBUFFER_ACCELERATION", None)
+        env.reset()
+        assert os.environ.get("SDL_FRAMEBUFFER_ACCELERATION") == setting
+
+
+@pytest.mark.parametrize("name, _", ENVS[1:4])
+def test_a_games_folder_works_in_another_project(name, _):
+    game = name.partition(".")[0]
+    shutil.copytree(ROOT / game, game)
+    program = (
+        f"import sys, gymnasium; env = gymnasium.make('{name}', render_mode='rgb_array');"
+        "env.reset(); env.step(0); env.render();"
+        "assert not {'common', 'tensorflow'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_flappy_numbers_at_the_start():
