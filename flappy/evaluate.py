@@ -12,24 +12,59 @@ if __name__ == "__main__":  # run the code beside this file, whatever else is in
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
     import common.backend.start  # noqa: F401
 
+import functools
 import json
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from common import UserError, flags
 from common.backend.script import script
-from common.evaluation import EvaluateOptions, report
-from flappy.agents import load, load_player, qtable, search
-from flappy.settings import OtherRules
+from common.evaluation.result import EvaluateOptions, Result, print_result, score
+from flappy.agents import ROSTER, qtable, search
+from flappy.game import endings
+from flappy.settings import AgentRules
 
 
 @dataclass(frozen=True)
-class Options(OtherRules, EvaluateOptions):
+class Options(AgentRules, EvaluateOptions):
+    pass
+
+
+@dataclass(frozen=True)
+class ScriptOptions(Options):
     verify: bool = False
     """Search all pipe sequences for one that kills a Q-table. The exit status is 1 if one does."""
 
 
+DEFAULTS = Options(episodes=20, max_steps=37_000)
+
+
+def evaluate(agent: Any = None, **keywords: Any) -> Result:
+    """Score an agent, a name, a model's file or a function. The keywords are the flags."""
+    options = flags.override(DEFAULTS, **keywords)
+    chosen = ROSTER.pick(agent, options)
+    return score(chosen, options, "pipes", functools.partial(_details, chosen.settings))
+
+
+def _details(settings: dict[str, Any], games: np.ndarray) -> dict[str, np.ndarray]:
+    details = {"ending": endings(games)}
+    if settings.get("random_colours"):
+        details["look"] = _look_names(games["look"], settings["scenery"])
+    return details
+
+
+def _look_names(looks: np.ndarray, scenery: bool) -> np.ndarray:
+    """The colours that `render.py` takes from each game's `look`."""
+    birds = np.array(["yellow bird", "red bird", "purple bird"])[looks // 256 % 3]
+    pipes = np.array([", green pipes", ", orange pipes"])[looks // 16 % 2]
+    return birds + pipes + (np.array([", night", ", day"])[looks % 2] if scenery else "")
+
+
 def verify(options: Options) -> None:
-    config, model = load(options)
+    agent = ROSTER.pick(None, options)
+    config, model = agent.config, agent.model
     if not isinstance(config, qtable.Config):
         raise UserError(
             f"--verify needs a Q-table, and {config.agent} is none. Try --agent qtable."
@@ -46,11 +81,11 @@ def verify(options: Options) -> None:
 
 @script
 def main() -> None:
-    options = flags.parse(Options(episodes=20, max_steps=37_000), __doc__)
-    if options.verify:
-        verify(options)
+    keywords = flags.keywords(ScriptOptions(**vars(DEFAULTS)), __doc__)
+    if keywords.pop("verify", False):
+        verify(flags.override(DEFAULTS, **keywords))
     else:
-        report(load_player(options), options, unit="pipes")
+        print_result(evaluate, keywords)
 
 
 if __name__ == "__main__":

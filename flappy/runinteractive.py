@@ -22,7 +22,7 @@ from common.ui.byhand import KEYS, HandOptions, open_window, parse, play
 from common.ui.window import Window
 from flappy import game as rules
 from flappy import render, watch
-from flappy.agents import load_player
+from flappy.agents import load
 from flappy.settings import Rules
 from flappy.sounds import Speaker
 
@@ -77,7 +77,9 @@ class Match:
 def main() -> None:
     options = parse(Options(), __doc__)
     window = open_window("flappy")
-    player = None if options.versus is None else load_player(options.for_rival())
+    player = None
+    if options.versus is not None:
+        player = load(options.versus or None, gap=options.gap).player
     speaker = Speaker()
     for seed in options.seeds(window):
         rival = watch.scenes(player, seed, episodes=1) if player else None

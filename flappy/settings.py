@@ -42,3 +42,13 @@ class PixelRules(Rules):
 class OtherRules:
     gap: Annotated[int | None, GAP] = None
     """The height of the gap, in pixels. Default: what the model was trained on, or 100."""
+
+
+@dataclass(frozen=True)
+class AgentRules(OtherRules):
+    scenery: bool | None = None
+    """Show a pixel agent the sky and the ground. Default: as trained."""
+    random_colours: bool | None = None
+    """Show a pixel agent other colours in each game. Default: as trained."""
+    pixels: bool | None = None
+    """Show a --policy frames, not six numbers."""

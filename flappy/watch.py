@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pygame
 
-from common.evaluation import Player, moves
+from common.evaluation import Player
+from common.evaluation.moves import moves
 from common.ui import panel
 from common.ui.playback import Scene, last_scene
 from flappy import agents, render

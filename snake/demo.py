@@ -18,7 +18,7 @@ from common import flags
 from common.backend.script import script
 from common.ui.playback import DemoOptions, demonstrate
 from snake import watch
-from snake.agents import load_player
+from snake.agents import ROSTER
 from snake.settings import OtherRules
 
 
@@ -30,7 +30,9 @@ class Options(OtherRules, DemoOptions):
 @script
 def main() -> None:
     options = flags.parse(Options(), __doc__)
-    scenes = watch.scenes(load_player(options), options.seed, options.episodes, options.max_steps)
+    scenes = watch.scenes(
+        ROSTER.pick(None, options).player, options.seed, options.episodes, options.max_steps
+    )
     demonstrate("snake", scenes, options)
 
 

@@ -13,11 +13,15 @@ if __name__ == "__main__":  # run the code beside this file, whatever else is in
     import common.backend.start  # noqa: F401
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from common import flags
 from common.backend.script import script
-from common.evaluation import EvaluateOptions, report
-from snake.agents import load_player
+from common.evaluation.result import EvaluateOptions, Result, print_result, score
+from snake.agents import ROSTER
+from snake.game import endings
 from snake.settings import OtherRules
 
 
@@ -26,10 +30,22 @@ class Options(OtherRules, EvaluateOptions):
     pass
 
 
+DEFAULTS = Options(episodes=100)
+
+
+def evaluate(agent: Any = None, **keywords: Any) -> Result:
+    """Score an agent, a name, a model's file or a function. The keywords are the flags."""
+    options = flags.override(DEFAULTS, **keywords)
+    return score(ROSTER.pick(agent, options), options, "foods", _details)
+
+
+def _details(games: np.ndarray) -> dict[str, np.ndarray]:
+    return {"won": games["won"], "ending": endings(games)}
+
+
 @script
 def main() -> None:
-    options = flags.parse(Options(episodes=100), __doc__)
-    report(load_player(options), options, unit="foods")
+    print_result(evaluate, flags.keywords(DEFAULTS, __doc__))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from common.ui.byhand import KEYS, HandOptions, open_window, parse, play
 from common.ui.window import Window
 from snake import game as rules
 from snake import render, watch
-from snake.agents import load_player
+from snake.agents import load
 from snake.settings import Rules
 
 CONTROLS = {
@@ -83,7 +83,9 @@ class Match:
 def main() -> None:
     options = parse(Options(), __doc__)
     window = open_window("snake")
-    player = None if options.versus is None else load_player(options.for_rival())
+    player = None
+    if options.versus is not None:
+        player = load(options.versus or None, board=options.board).player
     for seed in options.seeds(window):
         rival = (
             watch.scenes(player, seed, episodes=1, seconds=1 / options.speed) if player else None

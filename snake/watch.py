@@ -7,7 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 import pygame
 
-from common.evaluation import Player, moves
+from common.evaluation import Player
+from common.evaluation.moves import moves
 from common.ui import panel
 from common.ui.playback import Scene, last_scene
 from snake import render

@@ -80,7 +80,6 @@ BAD_MODELS = {
     "it is empty": lambda: Path("bad.h5").touch(),
     "truncated": lambda: Path("bad.h5").write_bytes(SHIPPED.read_bytes()[:9000]),
     "not an .h5 model": lambda: Path("bad.h5").write_text("hello"),
-    "not an Arcade Agents model": lambda: h5py.File("bad.h5", "w").close(),
     "is a snake model": lambda: renamed("snake.ppo.v1"),
     "newer version": lambda: renamed("tetris.dqn.v99"),
     "bad setting": lambda: renamed("tetris.dqn.v1.height-900"),

@@ -27,10 +27,12 @@ def test_help_works_from_the_games_own_folder_without_tensorflow(game):
 def test_json_is_one_object_and_nothing_else(game):
     process = start(f"{game}/evaluate.py --json --episodes 5 --max-steps 30")
     result = json.loads(process.communicate()[0])
-    assert set(result) == {"agent", "seconds", "summary", "episodes"}
-    assert set(result["summary"]) == {"mean", "ci95", "median", "min", "max", "capped"}
+    assert set(result) == set(
+        ["agent", "model", "settings", "seed", "max_steps", "seconds", "summary", "episodes"]
+    )
+    assert set(result["summary"]) == {"mean", "ci95", "median", "min", "max", "capped", "endings"}
     assert [set(episode) for episode in result["episodes"]] == [
-        {"score", "steps", "capped"} | GAMES[game]
+        {"score", "steps", "capped", "ending"} | GAMES[game]
     ] * 5
     assert result["summary"]["capped"] == 5
     assert {episode["steps"] for episode in result["episodes"]} == {30}

@@ -18,19 +18,21 @@ from common import flags
 from common.backend.script import script
 from common.ui.playback import DemoOptions, demonstrate
 from tetris import watch
-from tetris.agents import load_player
-from tetris.settings import OtherRules
+from tetris.agents import ROSTER
+from tetris.settings import AgentRules
 
 
 @dataclass(frozen=True)
-class Options(OtherRules, DemoOptions):
+class Options(AgentRules, DemoOptions):
     pass
 
 
 @script
 def main() -> None:
     options = flags.parse(Options(max_steps=2_000), __doc__)
-    scenes = watch.scenes(load_player(options), options.seed, options.episodes, options.max_steps)
+    scenes = watch.scenes(
+        ROSTER.pick(None, options).player, options.seed, options.episodes, options.max_steps
+    )
     demonstrate("tetris", scenes, options)
 
 

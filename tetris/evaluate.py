@@ -13,23 +13,39 @@ if __name__ == "__main__":  # run the code beside this file, whatever else is in
     import common.backend.start  # noqa: F401
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from common import flags
 from common.backend.script import script
-from common.evaluation import EvaluateOptions, report
-from tetris.agents import load_player
-from tetris.settings import OtherRules
+from common.evaluation.result import EvaluateOptions, Result, print_result, score
+from tetris.agents import ROSTER
+from tetris.game import endings
+from tetris.settings import AgentRules
 
 
 @dataclass(frozen=True)
-class Options(OtherRules, EvaluateOptions):
+class Options(AgentRules, EvaluateOptions):
     pass
+
+
+DEFAULTS = Options(episodes=20, max_steps=200_000)
+
+
+def evaluate(agent: Any = None, **keywords: Any) -> Result:
+    """Score an agent, a name, a model's file or a function. The keywords are the flags."""
+    options = flags.override(DEFAULTS, **keywords)
+    return score(ROSTER.pick(agent, options), options, "points", _details)
+
+
+def _details(games: np.ndarray) -> dict[str, np.ndarray]:
+    return {"lines": games["lines"], "ending": endings(games)}
 
 
 @script
 def main() -> None:
-    options = flags.parse(Options(episodes=20, max_steps=200_000), __doc__)
-    report(load_player(options), options, unit="points")
+    print_result(evaluate, flags.keywords(DEFAULTS, __doc__))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from common.ui.byhand import KEYS, HandOptions, open_window, parse, play
 from common.ui.window import Window
 from tetris import game as rules
 from tetris import render, watch
-from tetris.agents import load_player
+from tetris.agents import load
 from tetris.settings import KeyRules
 
 CONTROLS = {
@@ -105,7 +105,11 @@ class Match:
 def main() -> None:
     options = parse(Options(), __doc__)
     window = open_window("tetris")
-    player = None if options.versus is None else load_player(options.for_rival())
+    player = None
+    if options.versus is not None:
+        player = load(
+            options.versus or None, height=options.height, randomizer=options.randomizer
+        ).player
     for seed in options.seeds(window):
         rival = watch.scenes(player, seed, episodes=1) if player else None
         play(window, Match(options, seed), rival, seed)

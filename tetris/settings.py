@@ -18,6 +18,7 @@ class KeyRules:
     """The settings of every Tetris game. The game of key presses has no others."""
 
     PLAYS_WITH: ClassVar[tuple[str, ...]] = ("height", "randomizer")
+    keys: ClassVar[bool] = True
 
     height: Annotated[int, HEIGHT] = 20
     """Rows in the board."""
@@ -33,6 +34,7 @@ class Rules(KeyRules):
     """The placement game, which has a choice of how it ends."""
 
     PLAYS_WITH: ClassVar[tuple[str, ...]] = (*KeyRules.PLAYS_WITH, "top_out")
+    keys: ClassVar[bool] = False
 
     top_out: Annotated[str, TOP_OUT] = "overflow"
     """End when a piece sticks out of the top, or also when the next piece is blocked."""
@@ -50,3 +52,9 @@ class OtherRules:
     """Shuffled sets of seven pieces, or independent ones. Default: as trained, or bag."""
     top_out: Annotated[str | None, TOP_OUT] = None
     """How a placement game ends. Default: as trained, or overflow."""
+
+
+@dataclass(frozen=True)
+class AgentRules(OtherRules):
+    keys: bool | None = None
+    """Let a --policy play the game of key presses, not of placements."""

@@ -21,7 +21,7 @@ from common import UserError, flags
 from common.backend import keras
 from common.backend.files import atomic
 
-FORMAT = 1
+FORMAT = 2
 BEST = "best_model.h5"
 ROOT = Path(__file__).resolve().parents[2]
 PRETRAINED = ROOT / "models" / "pretrained"
@@ -80,7 +80,7 @@ def read_identity(path: Path) -> Identity | None:
     with reading(path) as file:
         config = json.loads(file.attrs.get("model_config", "{}")).get("config")
         name = config.get("name") if isinstance(config, dict) else file.attrs.get("name")
-    match = re.fullmatch(r"([a-z]+)\.([a-z0-9-]+)\.v(\d+)((?:\.\w+-[\w-]+)*)", str(name))
+    match = re.fullmatch(r"([a-z]+)\.([\w-]+)\.v(\d+)((?:\.\w+-[\w-]+)*)", str(name))
     if not match:
         return None
     if int(match[3]) > FORMAT:

@@ -125,6 +125,7 @@ class Run:
         """Score the model on the selection games, keep it if it is the best, and film it."""
         config = self.config
         games = play(player, config.eval_games, self.selection_seed, config.eval_steps)
+        assert games is not None
         score = float(games["score"].mean())
         values = {"eval_score": score, "eval_capped": int(games["capped"].sum())}
         self._logbook.write(EVALUATIONS, self._position(), values)

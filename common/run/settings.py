@@ -8,7 +8,7 @@ from typing import Any
 
 from common import UserError, flags
 from common.config import RunConfig
-from common.evaluation.choose import known_agent
+from common.evaluation.roster import known_agent
 from common.run import checkpoint
 
 _OF_THIS_LAUNCH = ("out", "resume", "render")

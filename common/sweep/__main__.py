@@ -177,7 +177,7 @@ def summarise(trials: list[Trial]) -> list[dict[str, Any]]:
             t.folder.name: json.loads((t.folder / RESULT).read_bytes())["summary"] for t in group
         }
         means = np.array([summary["mean"] for summary in summaries.values()])
-        low, high = interval(means)
+        low, high = interval(means) or (np.nan, np.nan)
         rows.append(
             {
                 "setting": setting,

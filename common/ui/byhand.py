@@ -5,7 +5,6 @@ import secrets
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Annotated, Any, Protocol, TypeVar
 
 import pygame
@@ -40,10 +39,6 @@ class HandOptions:
         """A seed for each game, for as long as the window is open."""
         while window.open:
             yield secrets.randbits(32) if self.seed is None else self.seed
-
-    def for_rival(self) -> Any:
-        """The options that load the agent, with the player's own game settings."""
-        return SimpleNamespace(**vars(self), agent=self.versus or None, model=None)
 
 
 def parse(defaults: T, description: str | None) -> T:

@@ -13,7 +13,7 @@ from PIL import GifImagePlugin, Image, ImageChops
 
 from common import UserError, flags
 from common.backend.files import atomic
-from common.evaluation.choose import PlayOptions
+from common.evaluation.roster import PlayOptions
 from common.ui import panel
 from common.ui.window import FPS, Window
 
@@ -38,6 +38,10 @@ class Scene:
 
 @dataclass(frozen=True)
 class DemoOptions(PlayOptions):
+    episodes: flags.Episodes = 10
+    """How many games to play."""
+    max_steps: flags.Limit = 0
+    """The cap on each game. 0 is none."""
     gif: flags.File = None
     """Write a GIF, with no window."""
     gif_seconds: Annotated[float, flags.real(0.1, 600)] = 20

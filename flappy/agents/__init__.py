@@ -2,21 +2,29 @@
 
 from typing import Any
 
-from common import modelfile
-from common.evaluation import Player
-from common.evaluation.choose import PlayOptions, choose
-from flappy.agents import baselines, pg, pg_classic, qtable
+from common.evaluation.agent import Agent
+from common.evaluation.roster import Roster
+from flappy.agents import baselines, function, pg, pg_classic, qtable
+from flappy.game import GAME
+from flappy.settings import AgentRules
 
 FILES = {name: file for file in (pg, pg_classic, qtable, baselines) for name in file.PRESETS}
 PRESETS = {name: file.PRESETS[name] for name, file in FILES.items()}
 TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
 
+ROSTER = Roster(
+    "flappy",
+    FILES,
+    function,
+    settings=AgentRules,
+    record=GAME,
+    size_of=lambda game: {},
+)
 
-def load(options: PlayOptions) -> tuple[Any, Any]:
-    config, path = choose("flappy", PRESETS, options)
-    return config, path and modelfile.load(path)
 
+def load(agent: Any = None, **settings: Any) -> Agent:
+    """An agent by its name or its file, or with neither the one that demo.py plays.
 
-def load_player(options: PlayOptions) -> Player:
-    config, model = load(options)
-    return FILES[config.agent].make_player(config, model)
+    The keywords are the game's settings, as in `load("pg", gap=80)`.
+    """
+    return ROSTER.load(agent, **settings)

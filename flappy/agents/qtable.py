@@ -102,10 +102,23 @@ def flat_values(config: Config, model: Table) -> np.ndarray:
     return model.values.ravel()
 
 
+@dataclass(frozen=True)
+class TablePlayer(Player):
+    """A look-up is quicker than a line of Python, so it plays many frames in one kernel call."""
+
+    q: np.ndarray
+
+    def play(self, games: np.ndarray, steps: int) -> None:
+        table.rush(self.q, self.config.sight, games, steps)
+
+    def threads(self, games: int) -> int:
+        return games
+
+
 def make_player(config: Config, model: Table) -> Player:
     q = flat_values(config, model)
     values = partial(table.action_values, q, config.sight)
-    return Player(config, values, rules.step, rush=partial(table.rush, q, config.sight))
+    return TablePlayer(config, values, rules.step, q)
 
 
 @kernel

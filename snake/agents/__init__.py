@@ -1,15 +1,30 @@
 """The agents by name. Each file has `PRESETS` and `make_player`, and `train` if it learns."""
 
-from common import modelfile
-from common.evaluation import Player
-from common.evaluation.choose import PlayOptions, choose
-from snake.agents import baselines, grid, ppo, six_numbers
+from typing import Any
+
+from common.evaluation.agent import Agent
+from common.evaluation.roster import Roster
+from snake.agents import baselines, function, grid, ppo, six_numbers
+from snake.game import GAME
+from snake.settings import OtherRules
 
 FILES = {name: file for file in (ppo, six_numbers, grid, baselines) for name in file.PRESETS}
 PRESETS = {name: file.PRESETS[name] for name, file in FILES.items()}
 TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
 
+ROSTER = Roster(
+    "snake",
+    FILES,
+    function,
+    settings=OtherRules,
+    record=GAME,
+    size_of=lambda game: {"board": f"{game['columns']}x{game['rows']}"},
+)
 
-def load_player(options: PlayOptions) -> Player:
-    config, path = choose("snake", PRESETS, options)
-    return FILES[config.agent].make_player(config, path and modelfile.load(path))
+
+def load(agent: Any = None, **settings: Any) -> Agent:
+    """An agent by its name or its file, or with neither the one that demo.py plays.
+
+    The keywords are the game's settings, as in `load("ppo", board="20x20")`.
+    """
+    return ROSTER.load(agent, **settings)

@@ -16,14 +16,12 @@ from tests.scripts import (
     finish,
     log_of,
     newest_run,
-    refusal,
     rows,
     start,
     succeed,
     train,
     wait_until,
 )
-from tetris.agents import dqn
 
 
 def test_a_run_writes_all_its_files_and_its_model_plays_once_copied():
@@ -92,10 +90,9 @@ def test_classic_follows_its_schedule_and_tensorboard_serves_its_tags():
 def test_a_keras_2_model_of_the_source_project_plays():
     """Its weights are set so that it computes -(4 * holes + bumpiness + total height)."""
     path = DATA / "keras2.h5"
-    assert dqn.import_model(path)(np.array([[1.0, 2, 3, 4]])).numpy().item() == -15
+    assert modelfile.load(path)(np.array([[1.0, 2, 3, 4]])).numpy().item() == -15
     result = evaluate("tetris", "--agent dqn-classic --episodes 4 --max-steps 200 --model", path)
     assert result["summary"]["median"] > 500
-    assert "--agent dqn-classic" in refusal("tetris/evaluate.py --model", path)
 
 
 def test_a_model_saved_again_by_keras_plays_the_same():

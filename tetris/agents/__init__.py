@@ -1,17 +1,31 @@
 """The agents by name. Each file has `PRESETS` and `make_player`, and `train` if it learns."""
 
-from common import modelfile
-from common.evaluation import Player
-from common.evaluation.choose import PlayOptions, choose
-from tetris.agents import baselines, ddqn, dqn, ppo, survival
+from typing import Any
+
+from common.evaluation.agent import Agent
+from common.evaluation.roster import Roster
+from tetris.agents import baselines, ddqn, dqn, function, ppo, survival
+from tetris.game import GAME
+from tetris.settings import AgentRules
 
 FILES = {name: file for file in (dqn, ddqn, ppo, survival, baselines) for name in file.PRESETS}
 PRESETS = {name: file.PRESETS[name] for name, file in FILES.items()}
 TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
 
+ROSTER = Roster(
+    "tetris",
+    FILES,
+    function,
+    settings=AgentRules,
+    record=GAME,
+    size_of=lambda game: {"height": int(game["height"])},
+    unnamed="dqn-classic",
+)
 
-def load_player(options: PlayOptions) -> Player:
-    config, path = choose("tetris", PRESETS, options)
-    if path and modelfile.read_identity(path) is None:
-        return dqn.make_player(config, dqn.import_model(path))
-    return FILES[config.agent].make_player(config, path and modelfile.load(path))
+
+def load(agent: Any = None, **settings: Any) -> Agent:
+    """An agent by its name or its file, or with neither the one that demo.py plays.
+
+    The keywords are the game's settings, as in `load("dqn", height=10)`.
+    """
+    return ROSTER.load(agent, **settings)

@@ -17,7 +17,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -60,11 +59,6 @@ class Config(Rules, DQNConfig):
     """Update after every step of the games, not only after a game ends."""
     exploration: flags.Fraction = 0.1
     """The share of the run over which epsilon falls."""
-
-    @property
-    def imports(self) -> bool:
-        """Whether this agent also plays the source project's Keras 2 files."""
-        return self.agent == "dqn-classic"
 
 
 TUNED = Config(
@@ -180,16 +174,3 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
 
         run.record(config.games, [ended], epsilon=epsilon, loss=learner.loss)
         yield model
-
-
-def import_model(path: Path) -> keras.Model:
-    """Rebuild the source project's network from a Keras 2 file, which Keras 3 may not open."""
-    with modelfile.reading(path) as file:
-        saved = file.get("model_weights", file)
-        groups = [saved[name] for name in saved.attrs["layer_names"]]
-        weights = [group[name][...] for group in groups for name in group.attrs["weight_names"]]
-        if weights[0].shape[0] != INPUTS:
-            raise ValueError(f"its network has {weights[0].shape[0]} inputs, not {INPUTS}")
-        model = build_network(replace(CLASSIC, hidden=tuple(len(b) for b in weights[1:-1:2])))
-        model.set_weights(weights)
-    return model
