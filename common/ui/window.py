@@ -15,9 +15,6 @@ class Window:
 
     def __init__(self, title: str, remedy: str) -> None:
         """`remedy` says what to do instead where there is no display."""
-        # TensorFlow and Mesa each bring an LLVM, and crash together. These keep Mesa out.
-        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
-        os.environ.setdefault("SDL_RENDER_DRIVER", "software")
         os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
         try:
             pygame.display.init()
@@ -26,6 +23,10 @@ class Window:
             raise UserError(f"there is no display to open a window on. {remedy}") from None
         if invisible and "SDL_VIDEODRIVER" not in os.environ:
             raise UserError(f"there is no display to open a window on. {remedy}")
+        if pygame.display.get_driver() == "x11":
+            # TensorFlow and Mesa each bring an LLVM, and crash together. This keeps Mesa out.
+            # macOS and Wayland can open no window without acceleration.
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         pygame.display.set_caption(f"{title.title()} - Arcade Agents")
         self.open, self.paused = True, False
         self._clock = pygame.time.Clock()
