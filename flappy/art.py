@@ -1,5 +1,9 @@
-"""The game's pictures, drawn in code. Each is a pygame surface with an alpha channel."""
+"""The game's pictures, drawn in code. Each is a pygame surface with an alpha channel.
 
+The agents were trained on these pixels at a zoom of 1, so a change here is a change to their game.
+"""
+
+import math
 import random
 
 import pygame
@@ -19,11 +23,15 @@ GROUND_PERIOD = 24
 _FINE = 4  # the bird is drawn this many times too large, then smoothed down
 
 
-def _canvas(width: int, height: int) -> pygame.Surface:
-    return pygame.Surface((width, height), pygame.SRCALPHA)
+def _canvas(width: int, height: int, zoom: float = 1) -> pygame.Surface:
+    return pygame.Surface((math.ceil(width * zoom), math.ceil(height * zoom)), pygame.SRCALPHA)
 
 
-def bird(colour: Colour, wing: int, tilt: int) -> pygame.Surface:
+def _times(zoom: float, *lengths: int) -> list[int]:
+    return [round(length * zoom) for length in lengths]
+
+
+def bird(colour: Colour, wing: int, tilt: int, zoom: float = 1) -> pygame.Surface:
     body = pygame.Color(colour)
     large = _canvas(BIRD_CANVAS * _FINE, BIRD_CANVAS * _FINE)
 
@@ -43,7 +51,7 @@ def bird(colour: Colour, wing: int, tilt: int) -> pygame.Surface:
     pygame.draw.polygon(large, body.lerp("black", 0.3), [at(17, 10), at(4, 13 + wing), at(15, 17)])
     tilted = pygame.transform.rotate(large, tilt)
     middle = tilted.subsurface(large.get_rect(center=tilted.get_rect().center))
-    return pygame.transform.smoothscale(middle, (BIRD_CANVAS, BIRD_CANVAS))
+    return pygame.transform.smoothscale(middle, _times(zoom, BIRD_CANVAS, BIRD_CANVAS))
 
 
 def lower_pipe(colour: Colour) -> pygame.Surface:
@@ -59,30 +67,36 @@ def lower_pipe(colour: Colour) -> pygame.Surface:
     return pipe
 
 
-def sky(top: Colour, horizon: Colour) -> pygame.Surface:
-    picture = _canvas(WIDTH, GROUND)
-    for y in range(GROUND):
-        picture.fill(pygame.Color(top).lerp(horizon, y / GROUND), (0, y, WIDTH, 1))
+def sky(top: Colour, horizon: Colour, zoom: float = 1) -> pygame.Surface:
+    picture = _canvas(WIDTH, GROUND, zoom)
+    width, height = picture.get_size()
+
+    def disc(colour: pygame.Color, x: int, y: int, radius: int) -> None:
+        pygame.draw.circle(picture, colour, _times(zoom, x, y), radius * zoom)
+
+    for y in range(height):
+        picture.fill(pygame.Color(top).lerp(horizon, y / height), (0, y, width, 1))
     for x, y in ((30, 70), (190, 130), (90, 220)):
-        cloud = picture.get_at((x, y)).lerp("white", 0.2)
-        pygame.draw.rect(picture, cloud, (x, y, 70, 18), border_radius=9)
-        pygame.draw.circle(picture, cloud, (x + 28, y + 2), 15)
-        pygame.draw.circle(picture, cloud, (x + 47, y + 5), 11)
+        cloud = picture.get_at(_times(zoom, x, y)).lerp("white", 0.2)
+        pygame.draw.rect(picture, cloud, _times(zoom, x, y, 70, 18), border_radius=int(9 * zoom))
+        disc(cloud, x + 28, y + 2, 15)
+        disc(cloud, x + 47, y + 5, 11)
     scatter = random.Random(0)
     for shade, rise in ((0.2, 70), (0.4, 35)):
         for x in range(0, WIDTH + 60, 60):
             centre = x + scatter.randint(-20, 20), GROUND + 70 - rise + scatter.randint(-12, 12)
-            pygame.draw.circle(picture, pygame.Color(horizon).lerp("black", shade), centre, 70)
+            disc(pygame.Color(horizon).lerp("black", shade), *centre, 70)
     return picture
 
 
-def ground(scenery: bool) -> pygame.Surface:
+def ground(scenery: bool, zoom: float = 1) -> pygame.Surface:
     """One period wider than the screen, so that it can scroll. Without scenery it is black."""
-    picture = _canvas(WIDTH + GROUND_PERIOD, HEIGHT - GROUND)
+    width = WIDTH + GROUND_PERIOD
+    picture = _canvas(width, HEIGHT - GROUND, zoom)
     picture.fill((30, 35, 53) if scenery else (0, 0, 0))
     if scenery:
-        picture.fill((98, 210, 122), (0, 0, picture.get_width(), 14))
-        for x in range(0, picture.get_width() + 1, GROUND_PERIOD):
+        picture.fill((98, 210, 122), _times(zoom, 0, 0, width, 14))
+        for x in range(0, width + 1, GROUND_PERIOD):
             stripe = [(x, 3), (x + 11, 3), (x + 5, 13), (x - 6, 13)]
-            pygame.draw.polygon(picture, (66, 160, 96), stripe)
+            pygame.draw.polygon(picture, (66, 160, 96), [_times(zoom, *xy) for xy in stripe])
     return picture

@@ -1,9 +1,11 @@
 """Flappy Bird games as pixels: for the window, for the agents, and as text for a terminal.
 
-One painter draws them all, straight into arrays. A `Camera` says which pixels it is to compute.
+A `Camera` paints the sprites straight into arrays, and computes only the pixels that it keeps.
+`draw` puts the same sprites, in the same places, on a surface of any size.
 """
 
 import functools
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +18,10 @@ from flappy import game as rules
 from flappy.game import Game
 
 GREY = np.array([0.299, 0.587, 0.114])
-TILTS = [*range(rules.FLAP_TILT, rules.MIN_TILT, -rules.TILT_STEP), rules.MIN_TILT]
+TILTS = (*range(rules.FLAP_TILT, rules.MIN_TILT, -rules.TILT_STEP), rules.MIN_TILT)
+BIRD_POSES = list(itertools.product(art.BIRDS, art.WINGS, TILTS))
 
-# The sprites by number, in the order that `_sprites` makes them. Each kind has several looks.
+# The sprites by number, as `_sprite` makes them. Each kind has several looks.
 GROUND_SPRITE = 0
 SKY_SPRITES = GROUND_SPRITE + 1
 PIPE_SPRITES = SKY_SPRITES + len(art.SKIES)
@@ -43,43 +46,60 @@ class Camera:
 
     def shoot(self, games: np.ndarray, ago: int = 0) -> np.ndarray:
         """The games now, or `ago` = 1 frame before, as bytes by [game, row, column, channel]."""
-        pixels, boxes = _atlas(self)
-        frames = np.zeros((len(games), self.rows, self.columns, pixels.shape[1] - 1), np.uint8)
-        _paint(frames, self._layers(games, ago), pixels, boxes, self.left, *self.block)
+        frames = _backdrops(self)[self._looks(games) % len(art.SKIES)]
+        _paint(frames, self._layers(games, ago), *_atlas(self), self.left, *self.block)
         return frames
 
-    def _layers(self, games: np.ndarray, ago: int) -> np.ndarray:
-        """What to draw, back to front, as [game, layer, (sprite, x, y)]."""
-        look = games["look"] * self.random_colours
-        time = games["steps"] - ago
-        y, tilt = (games["last_y"], games["last_tilt"]) if ago else (games["y"], games["tilt"])
-        layers = np.zeros((len(games), 9, 3), np.int64)
-        sky, pipes, ground, bird = layers[:, 0], layers[:, 1:7], layers[:, 7], layers[:, 8]
+    def _looks(self, games: np.ndarray) -> np.ndarray:
+        return games["look"] * self.random_colours
 
-        sky[:, 0] = SKY_SPRITES + look % len(art.SKIES)
+    def _layers(self, games: np.ndarray, ago: float) -> np.ndarray:
+        """What to draw on the sky, back to front, as [game, layer, (sprite, x, y)]."""
+        look, time = self._looks(games), games["steps"] - round(ago)
+        behind = round(ago * rules.SPEED)
+        y = games["y"] + ago * (games["last_y"] - games["y"])
+        tilt = games["last_tilt" if round(ago) else "tilt"]
+        layers = np.zeros((len(games), 8, 3), np.int64)
+        pipes, ground, bird = layers[:, :6], layers[:, 6], layers[:, 7]
+
         pipe = PIPE_SPRITES + 2 * (look // 16 % len(art.PIPES))
         pipes[:, :3, 0], pipes[:, 3:, 0] = pipe[:, None], pipe[:, None] + 1
-        pipes[:, :3, 1] = pipes[:, 3:, 1] = games["pipe_x"] + ago * rules.SPEED
+        pipes[:, :3, 1] = pipes[:, 3:, 1] = games["pipe_x"] + behind
         pipes[:, :3, 2] = games["gap_top"] + games["gap"][:, None]
         pipes[:, 3:, 2] = games["gap_top"] - rules.GROUND
         ground[:] = GROUND_SPRITE, 0, rules.GROUND
-        ground[:, 1] = -(time * rules.SPEED % art.GROUND_PERIOD)
+        ground[:, 1] = -((games["steps"] * rules.SPEED - behind) % art.GROUND_PERIOD)
         pose = look // 256 % len(art.BIRDS) * len(art.WINGS) + abs(time // 3 % 4 - 2)
         bird[:, 0] = BIRD_SPRITES + pose * len(TILTS) - (tilt - rules.FLAP_TILT) // rules.TILT_STEP
         bird[:, 1] = rules.BIRD_X - (art.BIRD_CANVAS - rules.BIRD_WIDTH) // 2
         bird[:, 2] = y - (art.BIRD_CANVAS - rules.BIRD_HEIGHT) // 2
-        return layers if self.scenery else np.ascontiguousarray(layers[:, 1:])
+        return layers
 
 
-def _sprites(scenery: bool, random_colours: bool) -> list[pygame.Surface]:
-    pipes = [art.lower_pipe(colour) for colour in art.PIPES]
-    birds = art.BIRDS if random_colours else art.BIRDS[:1]
-    return [
-        art.ground(scenery),
-        *(art.sky(*colours) for colours in art.SKIES),
-        *(pygame.transform.flip(pipe, False, upper) for pipe in pipes for upper in (False, True)),
-        *(art.bird(colour, wing, tilt) for colour in birds for wing in art.WINGS for tilt in TILTS),
-    ]
+@functools.lru_cache(maxsize=256)
+def _sprite(number: int, scenery: bool, zoom: float) -> pygame.Surface:
+    if number == GROUND_SPRITE:
+        return art.ground(scenery, zoom)
+    if number < PIPE_SPRITES:
+        return art.sky(*art.SKIES[number - SKY_SPRITES], zoom)
+    if number < BIRD_SPRITES:
+        colour, upper = divmod(number - PIPE_SPRITES, 2)
+        pipe = pygame.transform.scale_by(art.lower_pipe(art.PIPES[colour]), zoom)
+        return pygame.transform.flip(pipe, False, bool(upper))
+    feathers, wing, tilt = BIRD_POSES[number - BIRD_SPRITES]
+    return art.bird(feathers, wing, tilt, zoom)
+
+
+@functools.cache
+def _backdrops(camera: Camera) -> np.ndarray:
+    """A frame of each sky, or of black. The sky stands still, so it is painted only once."""
+    skies = np.zeros(
+        (len(art.SKIES), camera.rows, camera.columns, 1 if camera.grey else 3), np.uint8
+    )
+    if camera.scenery:
+        layers = np.array([[(SKY_SPRITES + sky, 0, 0)] for sky in range(len(skies))])
+        _paint(skies, layers, *_atlas(camera), camera.left, *camera.block)
+    return skies
 
 
 @functools.cache
@@ -91,7 +111,9 @@ def _atlas(camera: Camera) -> tuple[np.ndarray, np.ndarray]:
     """
     width, height = camera.block if camera.average else (1, 1)
     pixels, boxes, start = [], [], 0
-    for sprite in _sprites(camera.scenery, camera.random_colours):
+    birds = len(BIRD_POSES) // (1 if camera.random_colours else len(art.BIRDS))
+    for number in range(BIRD_SPRITES + birds):
+        sprite = _sprite(number, camera.scenery, 1)
         opacity = pygame.surfarray.array_alpha(sprite).T[..., None]
         colour = pygame.surfarray.array3d(sprite).swapaxes(0, 1) * (opacity / 255)
         image = np.dstack([colour @ GREY if camera.grey else colour, opacity])
@@ -138,18 +160,23 @@ WINDOW = Camera()
 SMALL = Camera(columns=72, rows=100, block=(4, 4), grey=True, scenery=False)
 
 
-def draw(game: Game, camera: Camera = WINDOW) -> pygame.Surface:
-    frame = camera.shoot(np.array([game]))[0]
-    return pygame.image.frombuffer(frame, (camera.columns, camera.rows), "RGB")
+def draw(game: Game, camera: Camera = WINDOW, zoom: float = 1, ago: float = 0) -> pygame.Surface:
+    """The whole screen in a camera's colours, as it was `ago`, from 0 to 1, frames before."""
+    games = np.array([game])
+    surface = pygame.Surface((int(rules.WIDTH * zoom), int(rules.HEIGHT * zoom)))
+    sky = [(SKY_SPRITES + int(camera._looks(games)[0]) % len(art.SKIES), 0, 0)]
+    for number, x, y in sky * camera.scenery + camera._layers(games, ago)[0].tolist():
+        if x < rules.WIDTH:
+            surface.blit(_sprite(number, camera.scenery, zoom), (int(x * zoom), int(y * zoom)))
+    return surface
 
 
 def text(game: Game) -> str:
-    """The game in ANSI colours. A character shows two blocks, one above the other."""
+    """The game in a terminal's 256 colours. A character shows two blocks, one above the other."""
     camera = Camera(columns=36, rows=52, block=(8, 8), average=True, scenery=False)
-    frame = camera.shoot(np.array([game]))[0].tolist()
-    cell = "\x1b[38;2;{};{};{};48;2;{};{};{}m▀"
+    levels = np.digitize(camera.shoot(np.array([game]))[0], (48, 115, 155, 195, 235))
+    frame = (16 + levels @ (36, 6, 1)).tolist()  # colours 16 to 231 are a cube of 6 levels a side
     return "\n".join(
-        "".join(cell.format(*top, *bottom) for top, bottom in zip(upper, lower, strict=True))
-        + "\x1b[0m"
+        "".join(map("\x1b[38;5;{};48;5;{}m▀".format, upper, lower)) + "\x1b[0m"
         for upper, lower in zip(frame[::2], frame[1::2], strict=True)
     )

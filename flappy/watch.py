@@ -29,9 +29,9 @@ def _draw(config: Any, game: Game, values: np.ndarray | None, overlay: bool) -> 
     """An agent that sees pixels is shown the game that it sees, with or without scenery."""
     sees_pixels = isinstance(config, PixelRules)
     surface = render.draw(game, config.camera(render.WINDOW) if sees_pixels else render.WINDOW)
-    if values is None or not overlay:
+    if not overlay:
         return surface
-    panel.bars(surface, ["glide", "flap"], values)
+    surface = panel.bars(surface, ["glide", "flap"], values)
     if sees_pixels:
         camera = config.camera(agents.FILES[config.agent].CAMERA)
         frame = camera.shoot(np.array([game]))[0].repeat(3, axis=2)

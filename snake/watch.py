@@ -38,6 +38,4 @@ def ending(game: Game) -> str:
 
 def _draw(game: Game, values: np.ndarray | None, overlay: bool) -> pygame.Surface:
     surface = render.draw(game)
-    if overlay and values is not None:
-        panel.bars(surface, ["left", "right", "up", "down"], values)
-    return surface
+    return panel.bars(surface, ["left", "right", "up", "down"], values) if overlay else surface

@@ -69,7 +69,7 @@ def test_the_ansi_demo_plays_the_evaluators_games(game, unit):
         int(line.split()[-1].replace(",", "")) for line in output.splitlines() if f"{unit}:" in line
     ]
     assert scores == [episode["score"] for episode in evaluate(game, flags)["episodes"]]
-    assert "\x1b[38;2" in output
+    assert "\x1b[38;5;" in output and "8;2;" not in output  # 256 colours, which every terminal has
 
 
 @pytest.mark.parametrize("game", GAMES)

@@ -1,7 +1,7 @@
 """A Tetris game as a pygame surface, or as text for a terminal."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import pygame
 
@@ -17,6 +17,7 @@ COLOURS = [  # I, O, T, S, Z, J, L
     (92, 138, 250),
     (255, 152, 74),
 ]
+ANSI_COLOURS = (80, 221, 141, 78, 204, 69, 215)  # the nearest of a terminal's 256
 SKY = 4  # rows above the board, from which the placement game drops its pieces
 SIDE, SMALL = 96, 18  # pixels: the strip for the hold and the queue, and a cell in it
 
@@ -42,14 +43,14 @@ def falling(game: Game) -> Iterator[tuple[int, int]]:
     return cells(*(int(game[field]) for field in ("piece", "rotation", "x", "y")))
 
 
-def cell_rect(game: Game, steered: bool, x: int, y: int) -> pygame.Rect:
+def cell_rect(game: Game, steered: bool, x: int, y: int, zoom: float = 1) -> pygame.Rect:
     """Where `draw` puts a cell."""
     rows = int(game["height"]) + (0 if steered else SKY)
-    size = min(600 // rows, 36)
+    size = max(int(zoom * min(600 // rows, 36)), 3)
     return pygame.Rect(x * size, (rows - 1 - y) * size, size, size)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=64)
 def _block(piece: int, size: int) -> pygame.Surface:
     colour = pygame.Color(COLOURS[piece])
     block = pygame.Surface((size, size), pygame.SRCALPHA)
@@ -62,18 +63,18 @@ def _block(piece: int, size: int) -> pygame.Surface:
     return block
 
 
-@functools.cache
-def _label(text: str) -> pygame.Surface:
+@functools.lru_cache(maxsize=8)
+def _label(text: str, size: int) -> pygame.Surface:
     pygame.font.init()
-    return pygame.font.Font(None, 18).render(text, True, DIM)
+    return pygame.font.Font(None, max(size, 8)).render(text, True, DIM)
 
 
-def draw(game: Game, steered: bool) -> pygame.Surface:
+def draw(game: Game, steered: bool, zoom: float = 1) -> pygame.Surface:
     """A steered game shows its ghost, hold and queue. A placement game has sky above it instead."""
-    corner = cell_rect(game, steered, WIDTH - 1, 0)
-    size, top = corner.width, cell_rect(game, steered, 0, int(game["height"]) - 1).top
-    extent = (corner.right + SIDE, max(corner.bottom, 340)) if steered else corner.bottomright
-    surface = pygame.Surface(extent)
+    corner = cell_rect(game, steered, WIDTH - 1, 0, zoom)
+    size, top = corner.width, cell_rect(game, steered, 0, int(game["height"]) - 1, zoom).top
+    with_side = corner.right + int(SIDE * zoom), max(corner.bottom, int(340 * zoom))
+    surface = pygame.Surface(with_side if steered else corner.bottomright)
     surface.fill(BACKGROUND)
     surface.fill(WELL, (0, top, corner.right, corner.bottom - top))
     for x in range(0, corner.right + 1, size):
@@ -84,46 +85,62 @@ def draw(game: Game, steered: bool) -> pygame.Surface:
     def rect(x: int, y: int) -> pygame.Rect:
         return corner.move((x - WIDTH + 1) * size, -y * size)
 
-    piece = int(game["piece"])
-    for cell, filled_by in stack(game).items():
+    piece, filled = int(game["piece"]), stack(game)
+    for cell, filled_by in filled.items():
         surface.blit(_block(filled_by, size), rect(*cell))
     if steered:
-        drop = int(game["y"]) - ghost_row(game)
+        drop, line = int(game["y"]) - ghost_row(game), max(size // 20, 1)
         for x, y in falling(game):
-            pygame.draw.rect(surface, COLOURS[piece], rect(x, y - drop).inflate(-4, -4), 1, 4)
-        _draw_waiting(surface, "HOLD", [int(game["held"])], corner.right + 14, 0)
-        _draw_waiting(surface, "NEXT", game["queue"].tolist(), corner.right + 14, 96)
+            ghost = rect(x, y - drop).inflate(-4 * line, -4 * line)
+            pygame.draw.rect(surface, COLOURS[piece], ghost, line, size // 7)
+        for name, pieces, y in (("HOLD", [game["held"]], 0), ("NEXT", game["queue"], 96)):
+            box = _waiting(name, pieces, zoom)
+            surface.blit(box, box.get_rect(right=surface.get_width(), top=int(y * zoom)))
     for cell in falling(game):
-        surface.blit(_block(piece, size), rect(*cell))
+        if cell in filled:  # the piece that ended the game, which must not hide what blocked it
+            pygame.draw.rect(surface, "white", rect(*cell), max(size // 10, 1), size // 6)
+        else:
+            surface.blit(_block(piece, size), rect(*cell))
     return surface
 
 
-def _draw_waiting(
-    surface: pygame.Surface, name: str, pieces: list[int], left: int, top: int
-) -> None:
-    box = pygame.Rect(left, top, SIDE - 14, 30 + 52 * len(pieces))
-    pygame.draw.rect(surface, WELL, box, border_radius=8)
-    surface.blit(_label(name), (left + 8, top + 8))
-    for place, piece in enumerate(pieces):
+def draw_clearing(game: Game, rows: Iterable[int], done: float, zoom: float) -> pygame.Surface:
+    """A steered game whose full rows flash, then vanish from the middle as `done` goes to 1."""
+    surface = draw(game, True, zoom)
+    for y in rows:
+        row = cell_rect(game, True, 0, y, zoom)
+        row.width *= WIDTH
+        surface.fill([int(255 * min(3 * done, 0.8))] * 3, row, pygame.BLEND_RGB_ADD)
+        surface.fill(WELL, row.inflate(-row.width * min(1.5 * (1 - done), 1), 0))
+    return surface
+
+
+def _waiting(name: str, pieces: Sequence[int], zoom: float) -> pygame.Surface:
+    """A labelled box of small pieces."""
+    small, pitch = max(int(SMALL * zoom), 3), int(52 * zoom)
+    box = pygame.Surface((int((SIDE - 14) * zoom), int(30 * zoom) + pitch * len(pieces)))
+    box.fill(BACKGROUND)
+    pygame.draw.rect(box, WELL, box.get_rect(), border_radius=small // 2)
+    box.blit(_label(name, small), (small // 2, small // 2))
+    for place, piece in enumerate(pieces, 1):
         if piece != NO_PIECE:
             shape = SHAPES[piece, 0]
-            x0 = box.centerx - shape["width"] * SMALL // 2
-            y0 = top + 52 + 52 * place + shape["height"] * SMALL // 2
+            left = (box.get_width() - shape["width"] * small) // 2
+            bottom = pitch * place + shape["height"] * small // 2
             for x, y in cells(piece, 0, 0, 0):
-                surface.blit(_block(piece, SMALL), (x0 + x * SMALL, y0 - (y + 1) * SMALL))
+                box.blit(_block(piece, small), (left + x * small, bottom - (y + 1) * small))
+    return box
 
 
 def text(game: Game, steered: bool) -> str:
-    """The game in ANSI colours, two characters a cell."""
+    """The game in a terminal's 256 colours, two characters a cell."""
     filled = stack(game) | dict.fromkeys(falling(game), int(game["piece"]))
     height = int(game["height"])
     lines = []
     for y in reversed(range(height if steered else height + SKY)):
         wall, empty = ("|", " .") if y < height else (" ", "  ")
         row = (
-            "\x1b[38;2;{};{};{}m██\x1b[0m".format(*COLOURS[filled[x, y]])
-            if (x, y) in filled
-            else empty
+            f"\x1b[38;5;{ANSI_COLOURS[filled[x, y]]}m██\x1b[0m" if (x, y) in filled else empty
             for x in range(WIDTH)
         )
         lines.append(wall + "".join(row) + wall)

@@ -1,4 +1,8 @@
-"""The look that the games share: a side panel for the score and the keys, and banners."""
+"""The look that the games share: a side panel for the score, the keys and banners.
+
+Nothing is ever laid over a game's picture. Sizes and places are given for a zoom of 1, and are
+drawn at the window's zoom, so that they are sharp at any size.
+"""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -7,30 +11,112 @@ from typing import Any
 import numpy as np
 import pygame
 
-WIDTH, MIN_HEIGHT, MARGIN = 210, 520, 18
+WIDTH, MIN_HEIGHT, MARGIN, PADDING = 210, 484, 18, 14
+HEADER, STAT_ROW, KEY_ROW, BAR_ROW = 96, 28, 19, 18
 BACKGROUND, CARD = (16, 19, 30), (30, 35, 53)
 TEXT, DIM, ACCENT = (235, 238, 245), (140, 149, 175), (255, 203, 71)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=64)
 def _font(size: int) -> pygame.font.Font:
     pygame.font.init()
     return pygame.font.Font(None, size)
 
 
 @functools.lru_cache(maxsize=512)
-def _lettering(text: str, size: int, colour: tuple[int, ...]) -> pygame.Surface:
+def _lettering(text: str, size: int, colour: tuple[int, ...], room: float) -> pygame.Surface:
+    while size > 8 and _font(size).size(text)[0] > room:
+        size -= 1
     return _font(size).render(text, True, colour)
 
 
-def write(surface: pygame.Surface, text: str, size: int, colour: Any = TEXT, **at: Any) -> None:
-    """Draw text, placed by a keyword of pygame.Rect such as `center` or `topleft`."""
-    image = _lettering(text, size, colour)
-    surface.blit(image, image.get_rect(**at))
+def write(
+    surface: pygame.Surface,
+    text: str,
+    size: int,
+    colour: Any = TEXT,
+    zoom: float = 1,
+    room: float = np.inf,
+    **at: Any,
+) -> None:
+    """Draw text, placed by a point of pygame.Rect such as `center`, and no wider than `room`."""
+    image = _lettering(text, max(round(size * zoom), 8), colour, room * zoom)
+    place = {point: (x * zoom, y * zoom) for point, (x, y) in at.items()}
+    surface.blit(image, image.get_rect(**place))
+
+
+def box(surface: pygame.Surface, colour: Any, rect: Any, radius: int, zoom: float = 1) -> None:
+    pygame.draw.rect(surface, colour, [n * zoom for n in rect], border_radius=int(radius * zoom))
+
+
+def blank(width: float, height: float) -> pygame.Surface:
+    surface = pygame.Surface((int(width), int(height)))
+    surface.fill(BACKGROUND)
+    return surface
 
 
 def shown(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:,}"
+
+
+def beside(*pictures: pygame.Surface, margin: int = 0) -> pygame.Surface:
+    """Pictures in a row, with a margin around each."""
+    width = sum(picture.get_width() + margin for picture in pictures) + margin
+    surface = blank(width, max(picture.get_height() for picture in pictures) + 2 * margin)
+    left, middle = margin, surface.get_height() // 2
+    for picture in pictures:
+        left = surface.blit(picture, picture.get_rect(left=left, centery=middle)).right + margin
+    return surface
+
+
+def above(upper: pygame.Surface, lower: pygame.Surface) -> pygame.Surface:
+    width = max(upper.get_width(), lower.get_width())
+    surface = blank(width, upper.get_height() + lower.get_height())
+    surface.blit(upper, upper.get_rect(centerx=width // 2))
+    surface.blit(lower, lower.get_rect(centerx=width // 2, top=upper.get_height()))
+    return surface
+
+
+def caption(text: str, width: int, zoom: float, colour: Any = TEXT) -> pygame.Surface:
+    """A line of text, to go above or below a picture that is `width` pixels wide."""
+    strip, room = blank(width, 26 * zoom), width / zoom
+    write(strip, text, 22, colour, zoom, room, midtop=(room / 2, 2))
+    return strip
+
+
+def card(
+    title: str,
+    stats: Mapping[str, Any],
+    keys: Mapping[str, str],
+    banner: str,
+    height: int,
+    zoom: float,
+) -> pygame.Surface:
+    """The panel, for a picture `height` pixels high. A banner takes the place of the title."""
+    needed = HEADER + STAT_ROW * len(stats) + KEY_ROW * len(keys) + 2 * PADDING
+    bottom = max(height / zoom, MIN_HEIGHT, needed)
+    surface = blank(WIDTH * zoom, round(bottom * zoom))
+    text = functools.partial(write, surface, zoom=zoom)
+    left, right, middle, room = PADDING, WIDTH - PADDING, WIDTH / 2, WIDTH - 2 * PADDING
+    box(surface, CARD, (0, 0, WIDTH, bottom), 10, zoom)
+
+    headline, *notes = (banner or title.upper()).split("\n")
+    if banner:
+        box(surface, ACCENT, (0, 0, WIDTH, HEADER), 10, zoom)
+    y = HEADER / 2 - 10 * len(notes)
+    text(headline, 44, BACKGROUND if banner else ACCENT, room=room, center=(middle, y + 2))
+    for row, note in enumerate(notes):
+        text(note, 21, BACKGROUND, room=room, center=(middle, y + 29 + 19 * row))
+
+    for row, (name, value) in enumerate(stats.items()):
+        y = HEADER + 22 + STAT_ROW * row
+        text(name.upper(), 18, DIM, midleft=(left, y))
+        text(shown(value), 28, room=room - 9 * len(name) - 6, midright=(right, y))
+    for row, (key, meaning) in enumerate(reversed(list(keys.items()))):
+        y = bottom - 18 - KEY_ROW * row
+        text(key, 19, midleft=(left, y))
+        text(meaning, 19, DIM, midright=(right, y))
+    return surface
 
 
 def compose(
@@ -39,46 +125,26 @@ def compose(
     stats: Mapping[str, Any],
     keys: Mapping[str, str],
     banner: str = "",
+    zoom: float = 1,
 ) -> pygame.Surface:
     """A game's picture with the panel beside it. A banner's lines after the first are small."""
-    height = max(picture.get_height() + 2 * MARGIN, MIN_HEIGHT)
-    surface = pygame.Surface((picture.get_width() + WIDTH + 3 * MARGIN, height))
-    surface.fill(BACKGROUND)
-    area = surface.blit(picture, picture.get_rect(left=MARGIN, centery=height // 2))
-    card = pygame.Rect(area.right + MARGIN, MARGIN, WIDTH, height - 2 * MARGIN)
-    pygame.draw.rect(surface, CARD, card, border_radius=10)
-    left, right = card.left + 14, card.right - 14
-
-    write(surface, title.upper(), 40, ACCENT, topleft=(left, card.top + 16))
-    for row, (name, value) in enumerate(stats.items()):
-        y = card.top + 80 + 32 * row
-        write(surface, name.upper(), 18, DIM, midleft=(left, y))
-        write(surface, shown(value), 28 if len(shown(value)) < 12 else 22, midright=(right, y))
-    for row, (key, meaning) in enumerate(reversed(list(keys.items()))):
-        y = card.bottom - 20 - 21 * row
-        write(surface, key, 19, midleft=(left, y))
-        write(surface, meaning, 19, DIM, midright=(right, y))
-
-    if banner:
-        headline, *notes = banner.split("\n")
-        band = pygame.Surface((area.width, 70 + 24 * len(notes)), pygame.SRCALPHA)
-        band.fill((*BACKGROUND, 225))
-        write(band, headline, 48, ACCENT, center=(area.width // 2, 36))
-        for row, note in enumerate(notes):
-            write(band, note, 22, center=(area.width // 2, 72 + 24 * row))
-        surface.blit(band, band.get_rect(center=area.center))
-    return surface
+    side = card(title, stats, keys, banner, picture.get_height(), zoom)
+    return beside(picture, side, margin=int(MARGIN * zoom))
 
 
-def bars(surface: pygame.Surface, names: Sequence[str], values: np.ndarray) -> None:
-    """Lay a bar for each action's value over the top left of a picture, and pick out the best."""
-    chart = pygame.Surface((200, 10 + 18 * len(names)), pygame.SRCALPHA)
-    chart.fill((*BACKGROUND, 205))
-    lengths = 2 + 70 * (values - values.min()) / (np.ptp(values) or 1)
-    for row, name in enumerate(names):
-        y = 14 + 18 * row
-        colour = ACCENT if row == values.argmax() else DIM
-        write(chart, name, 18, midleft=(6, y))
-        pygame.draw.rect(chart, colour, (76, y - 5, int(lengths[row]), 10), border_radius=2)
-        write(chart, f"{values[row]:.2f}", 18, colour, midright=(194, y))
-    surface.blit(chart, (4, 4))
+def bars(
+    picture: pygame.Surface, names: Sequence[str], values: np.ndarray | None, zoom: float = 1
+) -> pygame.Surface:
+    """A picture with a bar under it for each action's value, or with the space for them."""
+    chart = blank(240 * zoom, (8 + BAR_ROW * len(names)) * zoom)
+    if values is not None:
+        possible = values[np.isfinite(values)]
+        low, spread = (possible.min(), np.ptp(possible) or 1) if len(possible) else (0, 1)
+        for row, (name, value) in enumerate(zip(names, values, strict=True)):
+            y = 17 + BAR_ROW * row
+            colour = ACCENT if row == values.argmax() else DIM
+            length = 2 + 120 * (value - low) / spread if np.isfinite(value) else 0
+            write(chart, name, 18, TEXT, zoom, midleft=(0, y))
+            box(chart, colour, (56, y - 5, float(length), 10), 2, zoom)
+            write(chart, f"{value:.2f}", 18, colour, zoom, midright=(240, y))
+    return above(picture, chart)
