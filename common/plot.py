@@ -4,20 +4,19 @@ python -m common.plot log/tetris/*
 python -m common.plot log/tetris/dqn-*/progress.csv --x seconds --y lines --out lines.png
 """
 
-import csv
-import io
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import tyro
 
 from common import UserError, flags
 from common.backend.files import atomic
+from common.backend.patterns import expand
 from common.backend.script import script
+from common.backend.tables import read_columns
 from common.config import Style
 
 PROGRESS, EVALUATIONS = "progress.csv", "evaluations.csv"
@@ -33,99 +32,87 @@ class Options(Style):
     """A name for each run in the legend. Default: its folder's name."""
 
 
-def read_columns(path: Path, x: str, y: str) -> np.ndarray:
-    """Two columns of a log, as rows of (x, y). The file may have been through a spreadsheet."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UserError(
-            f"cannot read {path}: {error.strerror}. Give a run's log folder."
-        ) from error
-    except UnicodeError as error:
-        raise UserError(f"{path} is not UTF-8 text. Save it again as 'CSV UTF-8'.") from error
-    wanted = [x.strip().lower(), y.strip().lower()]
-    for delimiter in ",;\t|":
-        table = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        names = ([cell.strip().lower() for cell in row] for row in table)
-        if header := next((row for row in names if set(wanted) <= set(row)), None):
-            break
-    else:
-        first = text.strip().partition("\n")[0][:120]
-        raise UserError(f"{path} has no columns '{x}' and '{y}'. Its first line is: {first!r}")
-    if twice := [name for name in wanted if header.count(name) > 1]:
-        raise UserError(f"{path} has two columns '{twice[0]}'. Rename one.")
-    columns = [header.index(name) for name in wanted]
-    points = []
-    for row in table:
-        if not "".join(row).strip():
-            continue
-        try:
-            if len(row) <= max(columns) or "".join(row[len(header) :]).strip():
-                raise ValueError(f"it has {len(row)} cells, and the header has {len(header)}")
-            cells = [row[column].strip() for column in columns]
-            if all(cells):  # a loss is empty until learning starts
-                points.append([_number(cell) for cell in cells])
-        except ValueError as error:
-            raise UserError(f"{path}, line {table.line_num}: {error}.") from None
-    return np.array(points).reshape(-1, 2)
-
-
-def _number(cell: str) -> float:
-    if "," in cell:
-        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
-            raise ValueError(f"'{cell}' could be a decimal or thousands: save it with no comma")
-        grouped = re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d*)?", cell) and not cell.startswith("0")
-        return _number(cell.replace(",", "" if grouped else "."))
-    try:
-        return float(cell)
-    except ValueError:
-        raise ValueError(f"'{cell}' is not a plain number: format the column as General") from None
-
-
 def plot_runs(runs: Sequence[Path], out: Path, style: Style, labels: Sequence[str] = ()) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(8, 4.5), dpi=110, layout="constrained")
-    axes = figure.subplots()
+    """One colour for each run: a line for its training games, and dots for its evaluations."""
+    axes = new_axes(style.x, style.y)
     for number, run in enumerate(runs):
         path = run / PROGRESS if run.is_dir() else run
         name = path.resolve().parent.name if path.name == PROGRESS else path.stem
         name, colour = labels[number] if labels else name, f"C{number}"
         evaluations = path.with_name(EVALUATIONS)
         evaluated = path.name == PROGRESS and style.y == "score" and evaluations.exists()
-        if path.exists() or not evaluated:  # in a short run, no training game may have ended
-            points = read_columns(path, style.x, style.y)
-            if not len(points):
-                raise UserError(f"{path} has no values of '{style.y}' yet. Train for longer.")
-            if style.window > 1:
-                if len(runs) == 1:
-                    axes.plot(*points.T, ".", color=colour, ms=2, alpha=0.1, rasterized=True)
-                average = np.median if style.median else np.mean
-                groups = np.array_split(points, range(style.window, len(points), style.window))
-                points = np.array([average(group, axis=0) for group in groups])
-            marker = "." if len(points) == 1 else ""
-            axes.plot(*points.T, color=colour, marker=marker, label=f"{name}, in training")
+        if path.exists():
+            draw_training(axes, path, style, name, colour, with_dots=len(runs) == 1)
+        elif not evaluated:  # in a short run, no training game may have ended
+            raise UserError(f"there is no {path}. Give a run's folder under log/, or a CSV file.")
         if evaluated:
-            points = read_columns(evaluations, style.x, "eval_score")
-            axes.plot(*points.T, "o--", color=colour, markersize=4, label=f"{name}, evaluated")
-            capped = points[read_columns(evaluations, style.x, "eval_capped")[:, 1] > 0]
-            if len(capped):
-                axes.plot(*capped.T, "^", color=colour, markersize=9, label="with capped games")
+            draw_evaluations(axes, evaluations, style, name, colour)
     if style.log:
         axes.set_yscale("symlog", linthresh=1, linscale=0.3)  # a score can be 0
         axes.set_ylim(bottom=max(axes.get_ylim()[0], 0))
-    axes.set(xlabel=style.x, ylabel=style.y)
+    save(axes, out)
+
+
+def draw_training(
+    axes: Any, path: Path, style: Style, name: str, colour: str, with_dots: bool
+) -> None:
+    points = read_columns(path, style.x, style.y)
+    if not len(points):
+        raise UserError(f"{path} has no values of '{style.y}' yet. Train for longer.")
+    points = points[np.argsort(points[:, 0], kind="stable")]  # a spreadsheet may have sorted them
+    if style.window > 1:
+        if with_dots:
+            axes.plot(*points.T, ".", color=colour, ms=2, alpha=0.1, rasterized=True)
+        average = np.median if style.median else np.mean
+        groups = np.array_split(points, range(style.window, len(points), style.window))
+        points = np.array([average(group, axis=0) for group in groups])
+    marker = "." if len(points) == 1 else ""
+    axes.plot(*points.T, color=colour, marker=marker, label=plain(f"{name}, in training"))
+
+
+def draw_evaluations(axes: Any, path: Path, style: Style, name: str, colour: str) -> None:
+    rows = read_columns(path, style.x, "eval_score", "eval_capped")
+    x, score, capped = rows[np.argsort(rows[:, 0], kind="stable")].T
+    axes.plot(x, score, "o--", color=colour, ms=4, label=plain(f"{name}, evaluated"))
+    if capped.any():
+        marked = x[capped > 0], score[capped > 0]
+        axes.plot(*marked, "^", color=colour, ms=9, label="with capped games")
+
+
+def new_axes(x: str, y: str, height: float = 4.5) -> Any:
+    from matplotlib.figure import Figure
+
+    axes = Figure(figsize=(8, height), dpi=150, layout="constrained").subplots()
+    axes.set(xlabel=plain(x), ylabel=plain(y))
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, fontsize="small")
+    return axes
+
+
+def save(axes: Any, out: Path) -> None:
+    """Write the figure, with its legend underneath, where it hides nothing."""
+    lines, labels = axes.get_legend_handles_labels()
+    legend = dict(zip(labels, lines, strict=True))  # each label once
+    if legend:
+        width, height = axes.figure.get_size_inches()
+        columns = 2 if max(map(len, legend)) < 48 else 1
+        axes.figure.set_size_inches(width, min(height + 0.2 * len(legend) / columns, 200))
+        where = {"loc": "outside lower center", "ncols": columns}
+        axes.figure.legend(legend.values(), legend, frameon=False, fontsize="small", **where)
     with atomic(out) as temporary:
-        figure.savefig(temporary)
+        axes.figure.savefig(temporary)
+
+
+def plain(text: str) -> str:
+    """Matplotlib would read $ as the start of a formula, and hide a label that begins with _."""
+    return text.replace("$", r"\$") if text[:1] != "_" else plain(" " + text)
 
 
 @script
 def main() -> None:
     options = flags.parse(Options(), __doc__)
-    runs = options.runs or sorted(path.parent for path in Path("log").rglob(PROGRESS))
+    runs = [Path(run) for run in expand(options.runs)]
+    runs = runs or sorted(path.parent for path in Path("log").rglob(PROGRESS))
     if not runs:
         raise UserError("there are no runs under ./log. Give a run's log folder or a CSV file.")
     if options.labels and len(options.labels) != len(runs):

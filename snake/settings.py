@@ -19,6 +19,7 @@ BOARD = flags.flag("COLUMNSxROWS", board_name)
 @dataclass(frozen=True)
 class Rules:
     PLAYS_WITH: ClassVar[tuple[str, ...]] = ("board",)
+    COUNTS: ClassVar[tuple[str, ...]] = ("won",)
 
     board: Annotated[str, BOARD] = "12x12"
     """The board, from 4x4 to 64x64."""

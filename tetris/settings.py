@@ -18,6 +18,7 @@ class KeyRules:
     """The settings of every Tetris game. The game of key presses has no others."""
 
     PLAYS_WITH: ClassVar[tuple[str, ...]] = ("height", "randomizer")
+    COUNTS: ClassVar[tuple[str, ...]] = ("lines",)
     keys: ClassVar[bool] = True
 
     height: Annotated[int, HEIGHT] = 20

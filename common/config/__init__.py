@@ -27,6 +27,7 @@ class Style:
 class RunConfig:
     # The fields that a model needs in order to play. They are kept in the model's name.
     PLAYS_WITH: ClassVar[tuple[str, ...]] = ()
+    COUNTS: ClassVar[tuple[str, ...]] = ()  # what a game counts, beside its score and steps
     CURVE: ClassVar[Style] = Style()  # how curve.png is drawn
     PICKS_ITS_BEST: ClassVar[str] = ""  # by what, if the agent does not leave it to evaluation
 

@@ -42,7 +42,7 @@ class Run:
         self.steps = self.episodes = 0
         self.best_score: float | None = None
         self._monitor = Monitor(game) if config.render else None
-        self._tally = Tally()
+        self._tally = Tally(config.COUNTS)
         self._parts: dict[str, Any] = {}
         self._model: Any = None
         self._last_at = {"row": 0.0, "evaluation": 0.0, "gif": 0.0}  # as values of `progress`
@@ -60,7 +60,7 @@ class Run:
             self.log_folder.mkdir(parents=True, exist_ok=True)
         with atomic(self.log_folder / "config.json") as path:
             path.write_text(json.dumps(to_json(config), indent=2) + "\n")
-        self._logbook = Logbook(self.log_folder, rows)
+        self._logbook = Logbook(self.folder, self.log_folder, rows)
 
     @property
     def progress(self) -> float:
@@ -159,6 +159,7 @@ class Run:
 
     def __exit__(self, kind: Any, error: BaseException | None, _: Any) -> None:
         self._bar.close()
+        self._logbook.close()
         try:
             if error is None:
                 self._finish()
@@ -193,6 +194,7 @@ class Run:
             self._say_how_to_resume()
 
     def _save(self) -> None:
+        self._logbook.flush()
         header = {
             "game": self.game,
             "config": to_json(self.config),

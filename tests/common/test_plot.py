@@ -1,9 +1,11 @@
+import csv
 from pathlib import Path
 
 import pytest
 
 from common import UserError
-from common.plot import read_columns
+from common.backend.tables import markdown, read_columns, write_csv
+from tests.scripts import refusal, succeed
 
 
 def read(text, encoding="utf-8"):
@@ -19,6 +21,10 @@ def read(text, encoding="utf-8"):
         "Step ; Score\n100;1,5\n2000000;1234,5\n",
         "My run\n\nscore\tstep\n1.5\t100\n\n1234.5\t2000000",
         'step,score\n"100","1.5"\n"2,000,000","1,234.5"\n',
+        "step;score\n100;1,5\n2.000.000;1.234,5\n",
+        "step;score\n100;1,5\n2\u202f000\u202f000;1\u202f234,5\n",
+        '#{"t_start": 1.5, "env": "a"}\nstep,score\n100,1.5\n150,nan\n2e6,1234.5\n',
+        "# step,score\n100,1.5\n2e6,1234.5\n",
     ],
 )
 def test_a_log_reads_the_same_after_a_spreadsheet(text):
@@ -28,8 +34,11 @@ def test_a_log_reads_the_same_after_a_spreadsheet(text):
 @pytest.mark.parametrize(
     "text, cause",
     [
-        ("", "no columns"),
-        ("step,lines\n1,2", "step,lines"),
+        ("", "It is empty"),
+        ("step,lines\n1,2", "no column 'score'. Its columns are: step, lines."),
+        ('#{"a": 1, "b": 2, "c": 3, "d": 4}\nr,l,t\n1,2,3', "columns are: r, l, t."),
+        ("My run\n\nStep;Lines\n1;2,5", "columns are: step, lines."),
+        ("step;score\n1;1.234", "line 2: '1.234' could be"),
         ("step;score\n1;1,234", "line 2: '1,234' could be"),
         ("step,score\n1,2\n3,#N/A", "line 3: '#N/A'"),
         ("step,score\n1,2,5", "3 cells"),
@@ -39,6 +48,39 @@ def test_a_log_reads_the_same_after_a_spreadsheet(text):
 def test_what_is_wrong_is_named(text, cause):
     with pytest.raises(UserError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "text, first",
+    [
+        ("step;score\n20.096;3", [20096, 3]),
+        ("step;score\n20.096;1,125", [20096, 1.125]),
+        ("step;score\n20.000;1.125\n40.000;2,5", [20000, 1125]),
+        ("step;score\n20096;1.125\n40000;2.5", [20096, 1.125]),
+        ('step,score\n"20,096",1.125', [20096, 1.125]),
+        ("step,score\n20.000,1.125\n2000.000,1.125", [20, 1.125]),
+    ],
+)
+def test_a_number_with_two_readings_is_read_like_those_around_it(text, first):
+    assert read(text)[0] == first
+
+
+def test_patterns_are_expanded_and_names_stay_text():
+    for name in ("_a $x^$", "b"):
+        Path("log [old]", name).mkdir(parents=True)
+        Path("log [old]", name, "progress.csv").write_text("step,score\n1,2\n3,4\n")
+    succeed("common/plot.py --out both.svg", "log [old]/*")
+    picture = Path("both.svg").read_text()
+    assert "_a $x^$, in training" in picture and "b, in training" in picture
+    assert "nothing matches log/*" in refusal("common/plot.py log/*")
+
+
+def test_text_stays_text_in_tables():
+    rows = [{"name": "=1+1", "mean": -2.5}, {"name": "Zoë, a|b", "mean": None}]
+    write_csv(Path("out.csv"), rows)
+    with open("out.csv", encoding="utf-8-sig") as file:
+        assert list(csv.reader(file))[1:] == [["'=1+1", "-2.5"], ["Zoë, a|b", ""]]
+    assert markdown([{"name": "*a*|<b>\n"}]).splitlines()[2] == r"| \*a\*\|\<b\>  |"
 
 
 def test_another_encoding_is_named():
