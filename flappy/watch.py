@@ -13,16 +13,36 @@ from common.evaluation.moves import moves
 from common.ui import panel
 from common.ui.playback import Scene, last_scene
 from flappy import agents, render
-from flappy.game import FPS, GROUND, Game
+from flappy.game import FPS, GROUND, Game, endings
 from flappy.settings import PixelRules
 
+HEADLINES = {"upper": "TOO HIGH", "lower": "TOO LOW", "ground": "GROUNDED", "cap": "CAPPED"}
 
-def scenes(player: Player, seed: int, episodes: int = sys.maxsize, cap: int = 0) -> Iterator[Scene]:
-    for number, game, values in moves(player, seed, episodes, cap):
-        stats = {"agent": player.name, "game": number + 1, "pipes": game["score"]}
+
+def scenes(
+    player: Player,
+    seed: int,
+    episodes: int = sys.maxsize,
+    cap: int = 0,
+    first: int = 0,
+    start: int = 0,
+) -> Iterator[Scene]:
+    for number, game, values in moves(player, seed, episodes, cap, first, start):
+        stats = {
+            "agent": player.name,
+            "game": number,
+            "pipes": game["score"],
+            "frames": game["steps"],
+        }
         draw = functools.partial(_draw, player.config, game, values)
-        scene = Scene(draw, functools.partial(render.text, game), stats, 1 / FPS)
-        yield scene if values is not None else last_scene(scene, game, "pipes")
+        scene = Scene(
+            draw, functools.partial(render.text, game), stats, 1 / FPS, (number, game["steps"])
+        )
+        yield scene if values is not None else last_scene(scene, game, "pipes", ending(game))
+
+
+def ending(game: Game) -> str:
+    return HEADLINES[endings(np.array([game]))[0]]
 
 
 def _draw(config: Any, game: Game, values: np.ndarray | None, overlay: bool) -> pygame.Surface:

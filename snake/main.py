@@ -12,6 +12,8 @@ if __name__ == "__main__":  # run the code beside this file, whatever else is in
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
     import common.backend.start  # noqa: F401
 
+from functools import partial
+
 from common.backend.script import script
 from common.run import Run
 from common.run.settings import read_config
@@ -22,8 +24,9 @@ from snake import agents, watch
 def main() -> None:
     config = read_config("snake", agents.TRAINABLE, __doc__)
     agent = agents.FILES[config.agent]
-    with Run("snake", config) as run:
+    with Run("snake", config, watch.scenes) as run:
         for model in agent.train(config, run):
+            run.watch(partial(agent.make_player, config, model))
             if run.evaluation_due():
                 player = agent.make_player(config, model)
                 run.evaluate(player, watch.scenes(player, run.selection_seed))

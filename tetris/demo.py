@@ -3,6 +3,7 @@
 python tetris/demo.py
 python tetris/demo.py --agent dt20 --speed 8
 python tetris/demo.py --model best_model.h5 --gif tetris.gif
+python tetris/demo.py --game 3 --start -50 --values
 """
 
 import sys
@@ -13,13 +14,16 @@ if __name__ == "__main__":  # run the code beside this file, whatever else is in
     import common.backend.start  # noqa: F401
 
 from dataclasses import dataclass
+from typing import Any
 
 from common import flags
 from common.backend.script import script
-from common.ui.playback import DemoOptions, demonstrate
-from tetris import watch
+from common.ui.film import DemoOptions, Film, shoot
+from tetris import evaluate, watch
 from tetris.agents import ROSTER
 from tetris.settings import AgentRules
+
+SHORT_CAP = 2_000  # on each game, when no one game is asked for
 
 
 @dataclass(frozen=True)
@@ -27,13 +31,16 @@ class Options(AgentRules, DemoOptions):
     pass
 
 
+def film(agent: Any = None, **keywords: Any) -> Film:
+    """Film an agent, a name, a model's file or a function. The keywords are the flags."""
+    options = flags.override(Options(), **keywords)
+    options = options.completed(SHORT_CAP, evaluate.DEFAULTS.max_steps)
+    return shoot(ROSTER.pick(agent, options), watch.scenes, options)
+
+
 @script
 def main() -> None:
-    options = flags.parse(Options(max_steps=2_000), __doc__)
-    scenes = watch.scenes(
-        ROSTER.pick(None, options).player, options.seed, options.episodes, options.max_steps
-    )
-    demonstrate("tetris", scenes, options)
+    film(**flags.keywords(Options(), __doc__)).play()
 
 
 if __name__ == "__main__":

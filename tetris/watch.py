@@ -20,20 +20,34 @@ KEYBOARD_HEIGHT = 64
 KEY_SECONDS, TURN_SECONDS, SLIDE_SECONDS, FALL_SECONDS = 0.1, 0.07, 0.04, 0.012
 
 
-def scenes(player: Player, seed: int, episodes: int = sys.maxsize, cap: int = 0) -> Iterator[Scene]:
+def scenes(
+    player: Player,
+    seed: int,
+    episodes: int = sys.maxsize,
+    cap: int = 0,
+    first: int = 0,
+    start: int = 0,
+) -> Iterator[Scene]:
     steered = player.step is step_keys
-    for number, game, values in moves(player, seed, episodes, cap):
-        stats: dict[str, Any] = {"agent": player.name, "game": number + 1}
+    for number, game, values in moves(player, seed, episodes, cap, first, start):
+        stats: dict[str, Any] = {"agent": player.name, "game": number}
         stats |= {name: game[name] for name in ("score", "lines", "pieces")}
-        draw = functools.partial(_draw_keys if steered else _draw_placements, game, values)
-        text = functools.partial(render.text, game, steered)
         if values is None:
-            yield last_scene(Scene(draw, text, stats, 0), game, "points")
+            yield last_scene(_scene(number, game, values, stats, 0, steered), game, "points")
         elif steered:
-            yield Scene(draw, text, stats | {"key": KEY_NAMES[values.argmax()]}, KEY_SECONDS)
+            stats["key"] = KEY_NAMES[values.argmax()]
+            yield _scene(number, game, values, stats, KEY_SECONDS, steered)
         else:
             for seconds in _fly(game, int(values.argmax())):
-                yield Scene(draw, text, stats, seconds)
+                yield _scene(number, game.copy(), values, stats, seconds, steered)
+
+
+def _scene(
+    number: int, game: Game, values: Any, stats: dict[str, Any], seconds: float, steered: bool
+) -> Scene:
+    draw = functools.partial(_draw_keys if steered else _draw_placements, game, values)
+    text = functools.partial(render.text, game, steered)
+    return Scene(draw, text, stats, seconds, (number, game["steps"]))
 
 
 def _fly(game: Game, placement: int) -> Iterator[float]:
@@ -80,7 +94,7 @@ def _draw_placements(game: Game, values: np.ndarray | None, overlay: bool) -> py
     surface = render.draw(game, steered=False)
     if values is None or not overlay:
         return surface
-    best = [p for p in np.argsort(-values, kind="stable")[:3] if values[p] > -np.inf]
+    best = [p for p in np.argsort(-values, kind="stable")[:3] if values[p] > values.min()]
     for rank, placement in reversed(list(enumerate(best))):
         colour = (panel.ACCENT, panel.TEXT, panel.DIM)[rank]
         pose = landing(game["columns"], game["piece"], placement)

@@ -5,7 +5,7 @@ import math
 import signal
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,9 @@ from common.run import checkpoint
 from common.run.folders import log_folder, new_folder
 from common.run.logbook import EVALUATIONS, PROGRESS, Logbook, Tally
 from common.run.settings import to_json
-from common.ui.playback import Monitor, Scene, write_gif
+from common.ui.gif import write_gif
+from common.ui.monitor import Monitor
+from common.ui.playback import Scene
 
 CHECKPOINT_SECONDS = 20
 ROWS = 200
@@ -35,13 +37,13 @@ class Run:
     Use it in a `with` block, which ends with a last checkpoint, the curve and a summary.
     """
 
-    def __init__(self, game: str, config: RunConfig) -> None:
+    def __init__(self, game: str, config: RunConfig, scenes: Any) -> None:
         self.game, self.config = game, config
         # Seeds from the command line are under 2**32, so no evaluation can meet these games.
         self.training_seed, self.selection_seed = config.seed + 2**32, config.seed + 2**33
         self.steps = self.episodes = 0
         self.best_score: float | None = None
-        self._monitor = Monitor(game) if config.render else None
+        self._monitor = Monitor(game, scenes) if config.render else None
         self._tally = Tally(config.COUNTS)
         self._parts: dict[str, Any] = {}
         self._model: Any = None
@@ -84,8 +86,6 @@ class Run:
             return False
         if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
             self._save()
-        if self._monitor:
-            self._monitor.refresh()
         return True
 
     def record(self, steps: int, ended: Sequence[np.ndarray], **metrics: float | None) -> None:
@@ -134,8 +134,10 @@ class Run:
             self.keep_if_best(score)
         if self._due("gif", config.gifs):
             write_gif(self.log_folder / f"step-{self.steps}.gif", self.game, scenes, GIF_SECONDS)
+
+    def watch(self, make_player: Callable[[], Player]) -> None:
         if self._monitor:
-            self._monitor.watch(scenes)
+            self._monitor.show(make_player, {"step": self.steps}, [])
 
     def keep_if_best(self, score: float) -> None:
         """Save the model unless an earlier one scored more."""
