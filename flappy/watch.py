@@ -45,21 +45,22 @@ def ending(game: Game) -> str:
     return HEADLINES[endings(np.array([game]))[0]]
 
 
-def _draw(config: Any, game: Game, values: np.ndarray | None, overlay: bool) -> pygame.Surface:
+def _draw(
+    config: Any, game: Game, values: np.ndarray | None, overlay: bool, zoom: float
+) -> pygame.Surface:
     """An agent that sees pixels is shown the game that it sees, with or without scenery."""
     sees_pixels = isinstance(config, PixelRules)
-    surface = render.draw(game, config.camera(render.WINDOW) if sees_pixels else render.WINDOW)
-    if not overlay:
-        return surface
-    surface = panel.bars(surface, ["glide", "flap"], values)
-    if sees_pixels:
+    picture = render.draw(
+        game, config.camera(render.WINDOW) if sees_pixels else render.WINDOW, zoom
+    )
+    if overlay and sees_pixels:  # on the ground, where nothing happens
         camera = config.camera(agents.FILES[config.agent].CAMERA)
         frame = camera.shoot(np.array([game]))[0].repeat(3, axis=2)
         seen = pygame.image.frombuffer(frame, (camera.columns, camera.rows), "RGB")
-        size = camera.columns * camera.block[0] // 4, camera.rows
-        area = surface.blit(pygame.transform.scale(seen, size), (8, GROUND + 4))
-        pygame.draw.rect(surface, panel.DIM, area, 1)
-        panel.write(
-            surface, "the frame it sees", 20, panel.DIM, midleft=(area.right + 8, area.centery)
-        )
-    return surface
+        width, height = camera.columns * camera.block[0] // 4, camera.rows
+        area = pygame.Rect([zoom * n for n in (8, GROUND + 4, width, height)])
+        picture.blit(pygame.transform.scale(seen, area.size), area)
+        pygame.draw.rect(picture, panel.DIM, area, 1)
+        beside = width + 16, GROUND + 4 + height / 2
+        panel.write(picture, "the frame it sees", 20, panel.DIM, zoom, midleft=beside)
+    return panel.bars(picture, ["glide", "flap"], values, zoom) if overlay else picture

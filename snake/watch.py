@@ -50,6 +50,8 @@ def ending(game: Game) -> str:
     return HEADLINES[endings(np.array([game]))[0]]
 
 
-def _draw(game: Game, values: np.ndarray | None, overlay: bool) -> pygame.Surface:
-    surface = render.draw(game)
-    return panel.bars(surface, ["left", "right", "up", "down"], values) if overlay else surface
+def _draw(game: Game, values: np.ndarray | None, overlay: bool, zoom: float) -> pygame.Surface:
+    picture = render.draw(game, zoom)
+    return (
+        panel.bars(picture, ["left", "right", "up", "down"], values, zoom) if overlay else picture
+    )

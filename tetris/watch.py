@@ -67,39 +67,46 @@ def _fly(game: Game, placement: int) -> Iterator[float]:
     yield SLIDE_SECONDS
 
 
-def _draw_keys(game: Game, values: np.ndarray | None, overlay: bool) -> pygame.Surface:
+def _draw_keys(game: Game, values: Any, overlay: bool, zoom: float) -> pygame.Surface:
     """The game above a keyboard, on which the key that is being pressed lights up.
 
     The overlay writes each key's value on it.
     """
-    picture = render.draw(game, steered=True)
-    width, top = picture.get_size()
-    surface = pygame.Surface((width, top + KEYBOARD_HEIGHT))
-    surface.fill(panel.BACKGROUND)
-    surface.blit(picture, (0, 0))
+    picture = render.draw(game, True, zoom)
+    keyboard = panel.blank(picture.get_width(), KEYBOARD_HEIGHT * zoom)
+    pitch = int(picture.get_width() / zoom) // 4
     for key, name in enumerate(KEY_NAMES):
         lit = values is not None and key == values.argmax()
-        cap = pygame.Rect(key % 4 * width // 4, top + 8 + key // 4 * 30, width // 4 - 4, 26)
-        pygame.draw.rect(surface, panel.ACCENT if lit else panel.CARD, cap, border_radius=6)
+        cap = pygame.Rect(key % 4 * pitch, 8 + key // 4 * 30, pitch - 4, 26)
+        panel.box(keyboard, panel.ACCENT if lit else panel.CARD, cap, 6, zoom)
         ink = panel.BACKGROUND if lit else panel.DIM
         if overlay and values is not None:
-            panel.write(surface, name, 17, ink, midleft=cap.move(4, 0).midleft)
-            panel.write(surface, f"{values[key]:.2f}", 17, ink, midright=cap.move(-4, 0).midright)
+            panel.write(keyboard, name, 17, ink, zoom, midleft=cap.move(4, 0).midleft)
+            value = f"{values[key]:.2f}"
+            panel.write(keyboard, value, 17, ink, zoom, midright=cap.move(-4, 0).midright)
         else:
-            panel.write(surface, name, 18, ink, center=cap.center)
-    return surface
+            panel.write(keyboard, name, 18, ink, zoom, center=cap.center)
+    return panel.above(picture, keyboard)
 
 
-def _draw_placements(game: Game, values: np.ndarray | None, overlay: bool) -> pygame.Surface:
-    surface = render.draw(game, steered=False)
-    if values is None or not overlay:
-        return surface
-    best = [p for p in np.argsort(-values, kind="stable")[:3] if values[p] > values.min()]
+def _draw_placements(game: Game, values: Any, overlay: bool, zoom: float) -> pygame.Surface:
+    """The overlay outlines the three best placements, and writes their values under the board."""
+    picture = render.draw(game, False, zoom)
+    if not overlay:
+        return picture
+    strip, width = panel.blank(picture.get_width(), 26 * zoom), picture.get_width() / zoom
+    best = [] if values is None else np.argsort(-values, kind="stable")[:3].tolist()
+    best = [placement for placement in best if values[placement] > values.min()]
+    if values is not None and not best:
+        panel.write(strip, "no placement fits", 22, panel.DIM, zoom, midtop=(width / 2, 8))
     for rank, placement in reversed(list(enumerate(best))):
         colour = (panel.ACCENT, panel.TEXT, panel.DIM)[rank]
-        pose = landing(game["columns"], game["piece"], placement)
-        for cell in render.cells(game["piece"], *pose):
-            rect = render.cell_rect(game, False, *cell)
-            pygame.draw.rect(surface, colour, rect.inflate(-2 - 6 * rank, -2 - 6 * rank), 2, 3)
-        panel.write(surface, f"{values[placement]:,.2f}", 22, colour, topleft=(4, 4 + 20 * rank))
-    return surface
+        inset = -(2 + 6 * rank) * zoom
+        for cell in render.cells(
+            game["piece"], *landing(game["columns"], game["piece"], placement)
+        ):
+            outline = render.cell_rect(game, False, *cell, zoom).inflate(inset, inset)
+            pygame.draw.rect(picture, colour, outline, max(round(2 * zoom), 1), 3)
+        value, place = f"{values[placement]:,.2f}", (width * (rank + 0.5) / 3, 8)
+        panel.write(strip, value, 22, colour, zoom, width / 3 - 4, midtop=place)
+    return panel.above(picture, strip)

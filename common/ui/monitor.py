@@ -70,13 +70,15 @@ class Monitor:
         if not self._projectors:
             latest = Player(player.config, lambda games: self._player.values(games), player.step)
             self._projectors = [Projector(self._scenes(latest, seed)) for seed in range(GAMES)]
+            width, height = self._projectors[0].scene.draw(False, 1).get_size()
+            self._zoom = min(TILE_WIDTH / width, TILE_HEIGHT / height)
 
     def _draw(self, stats: Mapping[str, float], curve: Curve) -> None:
         picture = pygame.Surface((WIDTH, TILE_HEIGHT + CAPTION + GAP + CURVE_HEIGHT))
         picture.fill(panel.BACKGROUND)
         for i, projector in enumerate(self._projectors):
             tile = i * (TILE_WIDTH + GAP), 0, TILE_WIDTH, TILE_HEIGHT + CAPTION
-            _draw_game(picture.subsurface(tile), projector.scene)
+            _draw_game(picture.subsurface(tile), projector.scene, self._zoom)
         _draw_curve(picture.subsurface(0, TILE_HEIGHT + CAPTION + GAP, WIDTH, CURVE_HEIGHT), curve)
         numbers = {name: _number(value) for name, value in stats.items() if value is not None}
         self._window.show(panel.compose(picture, self._title, numbers, KEYS))
@@ -87,16 +89,15 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def _draw_game(tile: pygame.Surface, scene: Scene) -> None:
-    game = scene.draw(False)
-    area = game.get_rect().fit((0, 0, TILE_WIDTH, TILE_HEIGHT))
-    tile.blit(pygame.transform.smoothscale(game, area.size), area)
+def _draw_game(tile: pygame.Surface, scene: Scene, zoom: float) -> None:
+    game = scene.draw(False, zoom)
+    area = tile.blit(game, game.get_rect(center=(TILE_WIDTH // 2, TILE_HEIGHT // 2)))
     score = next(
         f"{k} {panel.shown(v)}" for k, v in scene.stats.items() if k not in ("agent", "game")
     )
     colour = panel.ACCENT if scene.banner else panel.DIM
     text = ", ".join([*scene.banner.lower().splitlines()[:1], score])
-    panel.write(tile, text, 20, colour, midtop=(TILE_WIDTH // 2, area.bottom + 8))
+    panel.write(tile, text, 20, colour, room=TILE_WIDTH, midtop=(TILE_WIDTH // 2, area.bottom + 8))
 
 
 def _draw_curve(chart: pygame.Surface, curve: Curve) -> None:

@@ -17,16 +17,18 @@ Moment = tuple[int, int]  # a game's number, and how many steps of it have been 
 class Scene:
     """One moment of a game. It is drawn only if it is shown."""
 
-    draw: Callable[[bool], pygame.Surface]
-    """The picture, with or without the agent's values laid over it."""
+    draw: Callable[[bool, float], pygame.Surface]
+    """The picture, with or without the agent's values, at a zoom."""
     text: Callable[[], str]
     stats: Mapping[str, Any]
     seconds: float
     moment: Moment
     banner: str = ""
 
-    def frame(self, title: str, keys: Mapping[str, str], values: bool = False) -> pygame.Surface:
-        return panel.compose(self.draw(values), title, self.stats, keys, self.banner)
+    def frame(
+        self, title: str, keys: Mapping[str, str], values: bool = False, zoom: float = 1
+    ) -> pygame.Surface:
+        return panel.compose(self.draw(values, zoom), title, self.stats, keys, self.banner, zoom)
 
 
 def last_scene(scene: Scene, game: Any, unit: str, headline: str = "") -> Scene:

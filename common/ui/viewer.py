@@ -76,5 +76,5 @@ def show(title: str, source: Source, speed: float, values: bool, stay: bool) -> 
         scene = projector.scene
         stats = {**scene.stats, "speed": f"x{speed:g}"}
         banner = scene.banner or window.banner()
-        window.show(panel.compose(scene.draw(values), title, stats, KEYS, banner))
+        window.show(panel.compose(scene.draw(values, 1), title, stats, KEYS, banner))
         projector.advance(window.tick() * speed)

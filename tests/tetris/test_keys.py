@@ -153,7 +153,7 @@ def test_the_demo_shows_each_key():
         player = Player(ddqn.TUNED, lambda _, key=key: np.eye(8)[[key]], step_keys)
         scene = next(watch.scenes(player, seed=0))
         assert scene.stats["key"] == name
-        surface = scene.draw(False)
+        surface = scene.draw(False, 1)
         width, top = surface.get_width(), surface.get_height() - watch.KEYBOARD_HEIGHT
         caps = [surface.get_at((k % 4 * width // 4 + 3, top + 20 + k // 4 * 30)) for k in range(8)]
         assert [cap == panel.ACCENT for cap in caps] == [k == key for k in range(8)]
