@@ -4,9 +4,15 @@ python -m common.plot log/tetris/*
 python -m common.plot log/tetris/dqn-*/progress.csv --x seconds --y lines --out lines.png
 """
 
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":  # run the code beside this file, whatever else is installed
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+    import common.backend.start  # noqa: F401
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -48,8 +54,7 @@ def plot_runs(runs: Sequence[Path], out: Path, style: Style, labels: Sequence[st
         if evaluated:
             draw_evaluations(axes, evaluations, style, name, colour)
     if style.log:
-        axes.set_yscale("symlog", linthresh=1, linscale=0.3)  # a score can be 0
-        axes.set_ylim(bottom=max(axes.get_ylim()[0], 0))
+        make_logarithmic(axes)
     save(axes, out)
 
 
@@ -81,12 +86,21 @@ def draw_evaluations(axes: Any, path: Path, style: Style, name: str, colour: str
 
 def new_axes(x: str, y: str, height: float = 4.5) -> Any:
     from matplotlib.figure import Figure
+    from matplotlib.ticker import EngFormatter
 
     axes = Figure(figsize=(8, height), dpi=150, layout="constrained").subplots()
     axes.set(xlabel=plain(x), ylabel=plain(y))
+    axes.xaxis.set_major_formatter(EngFormatter(sep="") if x == "step" else "{x:,.10g}")
+    axes.yaxis.set_major_formatter("{x:,.10g}")
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     return axes
+
+
+def make_logarithmic(axes: Any) -> None:
+    axes.set_yscale("symlog", linthresh=1, linscale=0.3)  # a score can be 0
+    axes.set_ylim(bottom=max(axes.get_ylim()[0], 0))
+    axes.yaxis.set_major_formatter("{x:,.10g}")
 
 
 def save(axes: Any, out: Path) -> None:
@@ -95,7 +109,7 @@ def save(axes: Any, out: Path) -> None:
     legend = dict(zip(labels, lines, strict=True))  # each label once
     if legend:
         width, height = axes.figure.get_size_inches()
-        columns = 2 if max(map(len, legend)) < 48 else 1
+        columns = min(max(100 // (max(map(len, legend)) + 6), 1), 4)
         axes.figure.set_size_inches(width, min(height + 0.2 * len(legend) / columns, 200))
         where = {"loc": "outside lower center", "ncols": columns}
         axes.figure.legend(legend.values(), legend, frameon=False, fontsize="small", **where)

@@ -151,6 +151,11 @@ def write_csv(path: Path, rows: Sequence[dict[str, Any]]) -> None:
         csv.writer(file).writerows([list(rows[0]), *(map(cell, row.values()) for row in rows)])
 
 
+def figure(number: float) -> str:
+    """A score for people to read."""
+    return f"{number:,.{2 if abs(number) < 10 else 1 if abs(number) < 1000 else 0}f}"
+
+
 def markdown(rows: Sequence[dict[str, str]], escape: bool = True) -> str:
     """A table with even columns. Without `escape` it is for a terminal, not for a renderer."""
 

@@ -8,51 +8,100 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
-from tests.scripts import evaluate, finish, refusal, start, succeed, wait_until
+from common.sweep.plan import Options, plan
+from common.sweep.results import align
+from tests.scripts import call, evaluate, finish, refusal, start, succeed, wait_until
 
 SWEEP = (
     "common/sweep/__main__.py flappy --agent qtable-classic --episodes 1500 "
     "--games-per-row 100 --memory 1e4 --evaluations 1 --eval-steps 500 --test-games 20 --seeds 2"
 )
+FOLDER = Path("sweeps/flappy-qtable-classic")
 
 
 def results():
-    with open("sweeps/flappy-qtable-classic/results.csv") as file:
+    with open(FOLDER / "results.csv") as file:
         return list(csv.DictReader(file))
 
 
 def test_a_failed_trial_loses_no_other_and_a_rerun_does_only_what_is_missing(monkeypatch):
-    run = subprocess.run
+    popen = subprocess.Popen
 
     def flaky(command, **options):
-        doomed = "--grid 20 --seed 1" in " ".join(command)
-        return run([*command, "--no-such-flag"] if doomed else command, **options)
+        doomed = "--grid=20 --seed=1" in " ".join(command)
+        return popen([*command, "--steps=none"] if doomed else command, **options)
 
+    Path("flappy").mkdir()  # trials must run the code beside the sweep, and not this
+    Path("flappy/__init__.py").write_text("raise SystemExit('another copy')")
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     with monkeypatch.context() as patch:
-        patch.setattr(subprocess, "run", flaky)
-        assert "1 trials failed" in refusal(f"{SWEEP} --grid grid=10,20")
-    assert [row["seeds"] for row in results()] == ["2", "1"]
+        patch.setattr(subprocess, "Popen", flaky)
+        status, out, err = call(f"{SWEEP} --grid grid=10,20")
+    assert status and "1 of the trials failed" in err and "not 'none'" in out
+    assert [(row["seeds"], bool(row["high"])) for row in results()] == [("2", True), ("1", False)]
+    assert "| none " in (FOLDER / "results.md").read_text().splitlines()[3]
     assert "4 trials, 1 to run" in succeed(f"{SWEEP} --grid grid=10,2e1")
 
-    folder = Path("sweeps/flappy-qtable-classic")
-    models = [folder / name / "best_model.h5" for name in results()[0]["trials"].split()]
+    models = [FOLDER / name / "best_model.h5" for name in results()[0]["trials"].split()]
     means = [evaluate("flappy", "--model", model)["summary"]["mean"] for model in models]
     assert float(results()[0]["mean"]) == pytest.approx(np.mean(means))
-    assert (folder / "results.png").exists()
+    assert all(float(row["low"]) >= 0 for row in results())
+    assert {path.stem for path in FOLDER.glob("*.png")} == {"results", "curves", "training"}
 
 
 @pytest.mark.parametrize(
-    "flags, cause", [("--grid discount=0.5,2", "from 0 to 1"), ("--grid discount", "name=a,b")]
+    "line, cause",
+    [
+        (f"{SWEEP} --grid discount=0.5,2", "from 0 to 1"),
+        (f"{SWEEP} --grid discount", "name=a,b"),
+        (f"{SWEEP} --grid grid=,", "name=a,b"),
+        (f"{SWEEP} --grid seed=1,2", "--seeds"),
+        ("common/sweep/__main__.py docs", "flappy, snake, tetris"),
+        ("common/sweep/__main__.py", "no game is named"),
+    ],
 )
-def test_a_bad_grid_is_refused_before_any_trial(flags, cause):
-    assert cause in refusal(f"{SWEEP} {flags}")
+def test_a_bad_sweep_is_refused_before_any_trial(line, cause):
+    assert cause in refusal(line)
     assert not os.listdir()
 
 
+def test_values_of_every_kind_reach_main():
+    grid = (("hidden=8 8,16", "death_reward=-1", "double=true,false"),)
+    trials = plan(Options("tetris", grid, seeds=1), ["--agent", "ddqn"])
+    seen = [(t.config.hidden, t.config.death_reward, t.config.double) for t in trials]
+    assert seen == [(hidden, -1, double) for hidden in ((8, 8), (16,)) for double in (True, False)]
+
+
+def test_seeds_with_different_rows_are_aligned_by_step():
+    steps, scores = align([np.array([[10, 1], [20, 2], [30, 3]]), np.array([[10, 0], [30, 8]])])
+    assert steps.tolist() == [10, 20, 30] and scores.tolist() == [[1, 2, 3], [0, 4, 8]]
+
+
+def running_trials(process):
+    children = psutil.Process(process.pid).children(recursive=True)
+    with contextlib.suppress(psutil.Error):
+        return [child for child in children if "flappy.main" in child.cmdline()]
+    return []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+@pytest.mark.parametrize("name, to_all", [("SIGINT", True), ("SIGTERM", False), ("SIGHUP", False)])
+def test_a_stopped_sweep_starts_no_trial_and_leaves_none(name, to_all):
+    sweep = start(f"{SWEEP} --episodes 1e9 --seeds 5 --workers 1", start_new_session=True)
+    wait_until(lambda: running_trials(sweep))
+    number = getattr(signal, name)
+    (os.killpg if to_all else os.kill)(sweep.pid, number)
+    output = finish(sweep, 128 + number)
+    assert "5 trials left" in output and "failed" not in output
+    with pytest.raises(ProcessLookupError):
+        os.killpg(sweep.pid, 0)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="ends a worker with a POSIX signal")
-def test_a_cluster_finishes_the_sweep_when_a_worker_is_lost(tmp_path):
+def test_a_cluster_outlasts_a_lost_worker_and_stops_with_the_sweep(tmp_path):
     distributed = pytest.importorskip("distributed")
     with contextlib.ExitStack() as stack:
 
@@ -85,4 +134,10 @@ def test_a_cluster_finishes_the_sweep_when_a_worker_is_lost(tmp_path):
             wait_until(lambda: sum(map(bool, client.processing().values())) == 2)
         os.killpg(workers[0].pid, signal.SIGKILL)
         assert finish(sweep).count("done:") == 4
+
+        sweep = start(f"{SWEEP} --episodes 1e9 --scheduler {address}")
+        wait_until(lambda: running_trials(workers[1]))
+        sweep.terminate()
+        finish(sweep, 128 + signal.SIGTERM)
+        wait_until(lambda: not running_trials(workers[1]))
     assert len(list(Path("sweeps").rglob("best_model.h5"))) == 4

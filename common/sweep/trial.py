@@ -1,0 +1,67 @@
+"""One trial: train and score in a scratch folder.
+
+This file is sent to a cluster's machines, so it imports nothing from the project.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+RESULT = "result.json"
+ROOT = str(Path(__file__).resolve().parents[2])
+
+
+class Job(NamedTuple):
+    game: str
+    train_flags: list[str]
+    test_flags: list[str]
+    init: bytes | None
+    """The model file to start from, which another machine would not have."""
+
+
+def run_trial(job: Job, stop: Any) -> dict[str, bytes]:
+    """Returns the files to keep, by name. Gives up when the event `stop` is set."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        scratch = Path(name)
+        words = ["--gifs", "0", *job.train_flags, "--out", name]
+        if job.init is not None:
+            (scratch / "init.h5").write_bytes(job.init)
+            words += ["--init", str(scratch / "init.h5")]
+        _run(f"{job.game}.main", words, stop)
+        [model] = scratch.glob("models/*/*/best_model.h5")
+        words = ["--json", "--model", str(model), *job.test_flags]
+        result = _run(f"{job.game}.evaluate", words, stop)
+        kept = [model, *scratch.glob("log/*/*/*.csv"), *scratch.glob("log/*/*/config.json")]
+        return {path.name: path.read_bytes() for path in kept} | {RESULT: result}
+
+
+def _run(module: str, words: list[str], stop: Any) -> bytes:
+    """Run a script from beside the sweep or, on a machine without that folder, as installed."""
+    if stop.is_set():
+        raise RuntimeError("the sweep was stopped")
+    path = os.pathsep.join(filter(None, [ROOT, os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": path, "PYTHONIOENCODING": "utf-8"}
+    command = [sys.executable, "-P", "-m", module, *words]  # -P: not from the current folder
+    pipes: Any = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env=environment, **pipes) as process:
+        try:
+            out, errors = _wait(process, stop)
+        finally:
+            process.kill()
+    if process.returncode:
+        stop.wait(1)  # Ctrl-C may reach a trial before the sweep, which must not start the next
+        last_line = errors.decode(errors="replace").strip().rpartition("\n")[2]
+        raise RuntimeError(f"{module} ended with status {process.returncode}: {last_line}")
+    return out
+
+
+def _wait(process: subprocess.Popen, stop: Any) -> tuple[bytes, bytes]:
+    while not stop.is_set():
+        try:
+            return process.communicate(timeout=0.2)
+        except subprocess.TimeoutExpired:
+            continue
+    raise RuntimeError("the sweep was stopped")
