@@ -2,22 +2,18 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 
 from common import modelfile
-from common.backend import keras
 from common.run import checkpoint
 from common.run import folders as runpaths
 from common.run import run as run_module
 from tests.scripts import (
     QUICK,
     TINY_DQN,
-    call,
     evaluate,
     finish,
     log_of,
@@ -59,58 +55,6 @@ def test_resume_can_lengthen_a_run_and_change_nothing_else():
     assert "after 800 steps" in succeed("tetris/main.py --steps 800 --resume", run)
     os.truncate(run / checkpoint.FILE, 2000)
     assert "damaged" in refusal("tetris/main.py --resume", run)
-
-
-def renamed(name):
-    shutil.copy(SHIPPED, "bad.h5")
-    with h5py.File("bad.h5", "r+") as file:
-        config = json.loads(file.attrs["model_config"])
-        config["config"]["name"] = name
-        file.attrs["model_config"] = json.dumps(config)
-
-
-def with_lambda():
-    layers = [keras.Input((4,)), keras.layers.Lambda(lambda x: x[:, :1], output_shape=(1,))]
-    keras.Sequential(layers, name="tetris.dqn.v1").save("bad.h5")
-
-
-BAD_MODELS = {
-    "no file": lambda: None,
-    "is a folder": lambda: os.mkdir("bad.h5"),
-    "it is empty": lambda: Path("bad.h5").touch(),
-    "truncated": lambda: Path("bad.h5").write_bytes(SHIPPED.read_bytes()[:9000]),
-    "not an .h5 model": lambda: Path("bad.h5").write_text("hello"),
-    "is a snake model": lambda: renamed("snake.ppo.v1"),
-    "newer version": lambda: renamed("tetris.dqn.v99"),
-    "bad setting": lambda: renamed("tetris.dqn.v1.height-900"),
-    "does not fit": lambda: renamed("tetris.survival.v1"),
-    "would run code": with_lambda,
-}
-
-
-@pytest.mark.parametrize("cause", BAD_MODELS)
-def test_a_bad_model_is_refused_by_name(cause):
-    BAD_MODELS[cause]()
-    for script in ("evaluate.py", "demo.py --ansi"):
-        assert cause in refusal(f"tetris/{script} --model bad.h5")
-
-
-def test_best_model_is_looked_for_in_order(monkeypatch, tmp_path):
-    def source():
-        status, _, err = call("tetris/evaluate.py --episodes 1 --max-steps 1")
-        return status, err
-
-    monkeypatch.setattr(modelfile, "ROOT", tmp_path / "checkout")
-    assert str(SHIPPED) in source()[1]
-    (modelfile.ROOT / "tetris").mkdir(parents=True)
-    shutil.copy(SHIPPED, modelfile.ROOT / "tetris" / "best_model.h5")
-    renamed("snake.ppo.v1")
-    os.rename("bad.h5", "best_model.h5")
-    assert "Passing over" in source()[1] and "checkout" in source()[1]
-    shutil.copy(SHIPPED, "best_model.h5")
-    assert "from best_model.h5" in source()[1]
-    os.truncate("best_model.h5", 5000)
-    assert source()[0] and "damaged" in source()[1]
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,10 @@ class Roster:
 
     @property
     def presets(self) -> dict[str, Any]:
-        return {name: file.PRESETS[name] for name, file in self.files.items()}
+        return {
+            name: dataclasses.replace(file.PRESETS[name], agent=name)
+            for name, file in self.files.items()
+        }
 
     @property
     def setting_names(self) -> list[str]:

@@ -9,9 +9,6 @@ from flappy.game import GAME
 from flappy.settings import AgentRules
 
 FILES = {name: file for file in (pg, pg_classic, qtable, baselines) for name in file.PRESETS}
-PRESETS = {name: file.PRESETS[name] for name, file in FILES.items()}
-TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
-
 ROSTER = Roster(
     "flappy",
     FILES,
@@ -20,6 +17,8 @@ ROSTER = Roster(
     record=GAME,
     size_of=lambda game: {},
 )
+PRESETS = ROSTER.presets
+TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
 
 
 def load(agent: Any = None, **settings: Any) -> Agent:

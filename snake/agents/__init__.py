@@ -9,9 +9,6 @@ from snake.game import GAME
 from snake.settings import OtherRules
 
 FILES = {name: file for file in (ppo, six_numbers, grid, baselines) for name in file.PRESETS}
-PRESETS = {name: file.PRESETS[name] for name, file in FILES.items()}
-TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
-
 ROSTER = Roster(
     "snake",
     FILES,
@@ -20,6 +17,8 @@ ROSTER = Roster(
     record=GAME,
     size_of=lambda game: {"board": f"{game['columns']}x{game['rows']}"},
 )
+PRESETS = ROSTER.presets
+TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
 
 
 def load(agent: Any = None, **settings: Any) -> Agent:

@@ -9,9 +9,6 @@ from tetris.game import GAME
 from tetris.settings import AgentRules
 
 FILES = {name: file for file in (dqn, ddqn, ppo, survival, baselines) for name in file.PRESETS}
-PRESETS = {name: file.PRESETS[name] for name, file in FILES.items()}
-TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
-
 ROSTER = Roster(
     "tetris",
     FILES,
@@ -21,6 +18,8 @@ ROSTER = Roster(
     size_of=lambda game: {"height": int(game["height"])},
     unnamed="dqn-classic",
 )
+PRESETS = ROSTER.presets
+TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
 
 
 def load(agent: Any = None, **settings: Any) -> Agent:
