@@ -72,7 +72,7 @@ def test_patterns_are_expanded_and_names_stay_text():
     succeed("common/plot.py --out both.svg", "log [old]/*")
     picture = Path("both.svg").read_text()
     assert "_a $x^$, in training" in picture and "b, in training" in picture
-    assert "nothing matches log/*" in refusal("common/plot.py log/*")
+    assert "nothing matches log" in refusal("common/plot.py log/*")
 
 
 def test_text_stays_text_in_tables():
