@@ -117,8 +117,11 @@ def _read(hint: Any, value: Any) -> Any:
 
 def _as_text(hint: Any) -> Any:
     """The type under which tyro passes on a flag's words unread."""
+    from tyro.conf import DisallowNone
     from tyro.constructors import PrimitiveConstructorSpec
 
+    if hint == bool | None:  # --flag or --no-flag, and None if neither is typed
+        return DisallowNone[bool | None]
     reader = _reader(hint)
     if reader is None:
         return hint

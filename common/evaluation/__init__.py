@@ -1,7 +1,7 @@
 """Choosing an agent, playing whole games with it, and summing up their scores.
 
 player.py     what an agent's file makes: values for each action, and a way to step
-games.py      playing many games, on every core
+games.py      playing many games, on every core; moves.py plays one to be watched
 roster.py     from a name, a file or a function to an `Agent`, which is in agent.py
 function.py   a plain function as a player
 result.py     `evaluate.py`'s flags and figures, which report.py puts in words

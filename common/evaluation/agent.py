@@ -37,17 +37,9 @@ class Agent:
     @property
     def settings(self) -> dict[str, Any]:
         """The game's settings, by the names of their flags."""
-        names = self.roster.setting_names
-        return {name: getattr(self.config, name) for name in names if hasattr(self.config, name)}
-
-    @property
-    def changeable_settings(self) -> dict[str, Any]:
-        return {k: v for k, v in self.settings.items() if k in self.config.PLAYS_WITH}
-
-    @property
-    def is_preset(self) -> bool:
-        """False for a plain function."""
-        return self.roster.is_preset(self.config)
+        config, names = self.config, self.roster.setting_names
+        has = [name for name in names if name in config.PLAYS_WITH or getattr(config, name, False)]
+        return {name: getattr(config, name) for name in has}
 
     def act(self, env: Any) -> Any:
         """The action that it takes. For a vector environment, an array of one for each game."""

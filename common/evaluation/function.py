@@ -21,6 +21,11 @@ from common.evaluation.player import Player
 Policy = Callable[[Any, dict[str, Any]], Any]
 
 
+def is_function(model: Any) -> bool:
+    """A Keras model can be called too, but does not say what it is to be shown."""
+    return callable(model) and not hasattr(model, "get_weights")
+
+
 def names_a_function(entry: str) -> bool:
     """Whether this is FILE.py:FUNCTION, or a FILE.py that was meant as one."""
     return bool(re.search(r"\.py(:[^\\/]*)?$", entry, re.IGNORECASE))

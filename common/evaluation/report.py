@@ -9,10 +9,12 @@ import numpy as np
 
 from common import flags
 from common.backend.shell import command
+from common.evaluation.function import is_function
 from common.evaluation.games import play
 from common.evaluation.statistics import interval
 
 if TYPE_CHECKING:
+    from common.evaluation.agent import Agent
     from common.evaluation.result import Result
 
 LAST_STEPS = 50  # of the worst game, to replay
@@ -91,20 +93,28 @@ def _worst(result: Result) -> list[str]:
     number = int(np.lexsort((columns["steps"], columns["score"], columns["capped"]))[0])
     score, steps, ending = (columns[name][number] for name in ("score", "steps", "ending"))
     facts = f"game {number}, with {score:,} {result.unit} in {steps:,} steps ({ending})."
-    if not agent.is_preset:
+    if is_function(agent.model):
         again = play(agent.player, 1, result.seed, int(steps), first=number)
         if again is None or (again["score"], again["steps"], again["over"]) != (score, steps, True):
             return [facts, "It cannot be replayed: the function plays it differently each time."]
 
     keywords = {"seed": result.seed, "game": number, "start": -LAST_STEPS}
-    keywords |= {"max_steps": result.max_steps} | agent.changeable_settings
-    if agent.model is not None and not agent.path:
+    keywords |= {"max_steps": result.max_steps} | agent.settings
+    return [f"{facts} To watch its end:", _replay(agent, keywords)]
+
+
+def _replay(agent: Agent, keywords: dict[str, Any]) -> str:
+    """A command, or a line of Python for a player that has no file."""
+    if not is_function(agent.model):
+        choice: dict[str, Any] = {"agent": agent.config.agent}
+        if agent.path not in (None, agent.roster.shipped(agent.config.agent)):
+            choice["model"] = agent.path
+    elif agent.path:
+        choice = {"policy": agent.path}
+    else:
         given = ", ".join(f"{name}={value!r}" for name, value in keywords.items())
-        return [f"{facts} To watch its end:", f"film({agent.config.agent}, {given})"]
-    kind = "policy" if not agent.is_preset else "model"
-    choice = {"agent": agent.config.agent} if agent.is_preset else {}
-    words = _flags(choice | ({kind: agent.path} if agent.path else {}) | keywords)
-    return [f"{facts} To watch its end:", command(agent.roster.game, "demo", *words)]
+        return f"film({agent.config.agent}, {given})"
+    return command(agent.roster.game, "demo", *_flags(choice | keywords))
 
 
 def _flags(keywords: dict[str, Any]) -> list[Any]:

@@ -14,7 +14,7 @@ from common import UserError, flags, modelfile
 from common.backend.console import warn
 from common.config import RunConfig
 from common.evaluation.agent import Agent
-from common.evaluation.function import names_a_function, read_function
+from common.evaluation.function import is_function, names_a_function, read_function
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,9 @@ class Roster:
     def setting_names(self) -> list[str]:
         return [field.name for field in dataclasses.fields(self.settings)]
 
+    def shipped(self, name: str) -> Path:
+        return modelfile.PRETRAINED / f"{self.game}-{name}.h5"
+
     def load(self, entry: Any, **keywords: Any) -> Agent:
         """`pick`, with its flags as keywords."""
         kind = dataclasses.make_dataclass("Options", [], bases=(self.settings, Choice), frozen=True)
@@ -90,49 +93,42 @@ class Roster:
                 )
         changes = {name: value for name, value in given.items() if name in config.PLAYS_WITH}
         config = dataclasses.replace(config, **changes)
-        file = self.files[config.agent] if self.is_preset(config) else self.function
+        file = self.function if is_function(model) else self.files[config.agent]
         folder = entry.folder if isinstance(entry, Agent) else None
         return Agent(config, model, file.make_player(config, model), self, path, folder)
 
-    def is_preset(self, config: Any) -> bool:
-        return type(config).__module__ != self.function.__name__
+    def _find(self, entry: Any, choice: Choice, given: dict[str, Any]) -> tuple[Any, Any, Any]:
+        """The config, the model, and where that came from."""
+        if isinstance(entry, str | os.PathLike):
+            entry, choice = None, self._as_flag(entry, choice)
+        if (entry is not None) + bool(choice.policy) + bool(choice.agent or choice.model) > 1:
+            raise UserError(
+                "a function, an Agent or --policy takes the place of --agent and --model. "
+                "Choose one."
+            )
+        if isinstance(entry, Agent):
+            if entry.roster.game != self.game:
+                raise UserError(f"{entry} does not play {self.game}. Use its own game's scripts.")
+            return entry.config, entry.model, entry.path
+        if choice.policy:
+            entry = read_function(choice.policy)
+        if entry is not None:
+            return self._config_of_function(entry, given), entry, choice.policy
+        name = None if choice.agent is None else known_agent(choice.agent, self.files)
+        return self._named(name, choice.model)
 
-    def _find(self, entry: Any, options: Any, given: dict[str, Any]) -> tuple[Any, Any, Any]:
-        """The config, the model and where that came from."""
-        name, path, policy = options.agent, options.model, options.policy
-        if entry is None:
-            pass
-        elif isinstance(entry, Agent) and entry.roster.game != self.game:
-            raise UserError(f"{entry} does not play {self.game}. Use the {entry.roster.game} one.")
-        elif not isinstance(entry, str | os.PathLike):
-            if path or policy:
-                raise UserError("an agent or a function takes no --model or --policy. Drop it.")
-            if isinstance(entry, Agent):
-                return entry.config, entry.model, entry.path
-            return self._function(entry, given), entry, None
-        elif names_a_function(str(entry)) and not policy:
-            policy = str(entry)
-        elif self._names_a_file(entry) and not path:
-            path = flags.read_path(os.fspath(entry))
-        else:
-            name = str(entry)
+    def _as_flag(self, entry: str | os.PathLike, choice: Choice) -> Choice:
+        """Text goes to --policy, --model or --agent, whichever it looks like."""
+        text = os.fspath(entry)
+        if names_a_function(text) and not choice.policy:
+            return dataclasses.replace(choice, policy=text)
+        is_path = text != entry or Path(text).is_file() or any(mark in text for mark in "./\\")
+        if is_path and entry not in self.files and not choice.model:
+            return dataclasses.replace(choice, model=flags.read_path(text))
+        return dataclasses.replace(choice, agent=text)
 
-        if policy:
-            if name or path:
-                raise UserError("--policy takes the place of --agent and --model. Choose one.")
-            function = read_function(policy)
-            return self._function(function, given), function, policy
-        return self._named(None if name is None else known_agent(name, self.files), path)
-
-    def _names_a_file(self, entry: str | os.PathLike) -> bool:
-        try:
-            flags.read_choice(entry, self.files) if isinstance(entry, str) else None
-        except ValueError:
-            return Path(entry).is_file() or any(mark in str(entry) for mark in "./\\")
-        return not isinstance(entry, str)
-
-    def _function(self, function: Any, given: dict[str, Any]) -> Any:
-        if not callable(function) or hasattr(function, "get_weights"):
+    def _config_of_function(self, function: Any, given: dict[str, Any]) -> Any:
+        if not is_function(function):
             raise UserError(
                 f"a {type(function).__name__} cannot play. Give an agent, its name, a model's "
                 "file, or a function of (observation, info)."
@@ -147,14 +143,14 @@ class Roster:
                 raise UserError(f"{name} is a baseline and takes no file. Drop --agent or --model.")
             return self.presets[name], None, None
         by_default = not (name or path)
-        path = path or (self._shipped(name) if name else self._default())
+        path = path or (self._find_shipped(name) if name else self._default())
         config = self._config_of(path, name)
         if by_default:
             warn(f"Playing {config.agent} from {path}")
         return config, modelfile.load(path), path
 
-    def _shipped(self, name: str) -> Path:
-        path = modelfile.PRETRAINED / f"{self.game}-{name}.h5"
+    def _find_shipped(self, name: str) -> Path:
+        path = self.shipped(name)
         if not path.exists():
             raise UserError(
                 f"no {name} model is shipped. Train one with {self.game}/main.py --agent {name}, "
@@ -170,7 +166,11 @@ class Roster:
                 return here
             owner = f"a {identity.game} model" if identity else "from another project"
             warn(f"Passing over ./{here}, which is {owner}.")
-        return beside_scripts if beside_scripts.exists() else self._shipped(next(iter(self.files)))
+        return (
+            beside_scripts
+            if beside_scripts.exists()
+            else self._find_shipped(next(iter(self.files)))
+        )
 
     def _config_of(self, path: Path, name: str | None) -> Any:
         identity = modelfile.read_identity(path)

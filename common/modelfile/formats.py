@@ -1,8 +1,8 @@
 """Keras's file formats, read and written in memory.
 
-`keras.saving` chooses a format by a file's extension, and lets HDF5 write to the disk, which crashes
-the process if that is full. So this file calls the three functions behind it, which take an open
-file. They are the only private part of Keras that the project uses.
+`keras.saving` chooses a format by a file's extension, and lets HDF5 write to the disk, which
+crashes the process if that is full. So this file calls the three private functions behind it,
+which take an open file.
 """
 
 import importlib
