@@ -1,40 +1,62 @@
-"""Deep Q-learning: the settings, the update and the exploration that its agents share."""
+"""Deep Q-learning (DQN), for the agents whose network has one output for each action.
+
+Q(s, a) is the discounted reward to come after action a in state s. The agent plays the action with
+the highest Q, or now and then a random one, and stores each step in a replay memory. An update
+draws a batch of steps, and moves each Q(s, a) towards
+
+    reward + discount * Q_target(s', best action in s')
+
+The difference between the two is the TD error. The target network is a copy that follows slowly,
+so that the goal holds still while it is fitted.
+"""
 
 from __future__ import annotations
 
-import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from common import UserError, flags
+from common import UserError
 from common.backend import keras, tf
-from common.config import RunConfig
-from common.network.learner import Learner
-from common.run import Run
+from common.config import RunConfig, ranges
+from common.network import Forward, copy_of, for_each_batch, forward_pass, side_by_side
+from common.replay import ReplayMemory
 
 
 @dataclass(frozen=True)
 class DQNConfig(RunConfig):
-    games: flags.Count = 128
+    games: ranges.Count = 128
     """Games played at once."""
-    discount: flags.Fraction = 0.99
+    discount: ranges.Fraction = 0.99
     """What a reward is worth if it comes one step later."""
-    memory: flags.Capacity = 100_000
+    memory: ranges.Capacity = 100_000
     """Steps kept in the replay memory."""
-    warm_up: flags.Capacity = 2_000
+    warm_up: ranges.Capacity = 2_000
     """Steps in the memory before learning starts."""
-    batch_size: flags.BatchSize = 512
+    batch_size: ranges.BatchSize = 512
     """Steps drawn from the memory for one update."""
-    learning_rate: flags.Positive = 1e-3
+    update_every: ranges.Count = 1
+    """Steps of the games for each update."""
+    updates: ranges.Updates = 1
+    """Updates in each iteration. If there are several, the games go on meanwhile, on another core."""
+    learning_rate: ranges.Positive = 1e-3
     """Adam's step size at the start."""
     anneal: bool = True
     """Let the learning rate fall linearly to zero."""
-    tau: flags.Fraction = 0.05
+    double: bool = True
+    """Use Double DQN. Without it, plain DQN."""
+    tau: ranges.Fraction = 0.05
     """How far the target network moves to the network at each update. 1 is no target network."""
-    final_epsilon: flags.Fraction = 0.1
-    """The chance of a random action falls from 1 to this."""
+    first_epsilon: ranges.Fraction = 1.0
+    """The chance of a random action, at the start."""
+    epsilon_decay: ranges.Fraction = 0.999
+    """It is multiplied by this after each step of the games."""
+    final_epsilon: ranges.Fraction = 0.1
+    """It falls no lower than this."""
+    max_steps: ranges.Limit = 0
+    """The cap on a training game, which is not punished as a death. 0 is none."""
 
     def __post_init__(self) -> None:
         if self.warm_up > self.memory:
@@ -43,46 +65,103 @@ class DQNConfig(RunConfig):
                 "--warm-up. Raise the one or lower the other."
             )
 
-    def rate(self, run: Run) -> float:
-        """The learning rate at this point of the run."""
-        return run.schedule(self.learning_rate, 0) if self.anneal else self.learning_rate
+    def fine_tuning(self) -> dict[str, Any]:
+        return {"learning_rate": self.learning_rate / 4, "first_epsilon": self.final_epsilon}
+
+    @property
+    def steps_an_iteration(self) -> int:
+        return self.games * self.update_every * self.updates
+
+    def epsilon(self, steps: int) -> float:
+        """The chance of a random action, after this many steps of all games together."""
+        decayed = self.first_epsilon * self.epsilon_decay ** (steps // self.games)
+        return max(decayed, self.final_epsilon)
 
 
-def q_learner(model: keras.Model, tau: float, double: bool = False, max_norm: float = 0) -> Learner:
-    """A learner whose batch is (states, actions, rewards, discounts, next states)."""
-    target = None
-    if tau < 1:
-        target = keras.models.clone_model(model)
-        target.set_weights(model.get_weights())
-    loss = functools.partial(td_loss, model, target or model, double)
-    return Learner(model, loss, max_norm, target, tau)
+@dataclass(frozen=True)
+class Task:
+    """A batch of games as the learner meets it."""
+
+    games: np.ndarray
+    observe: Callable[[np.ndarray], np.ndarray]
+    """From games to the network's inputs."""
+    step: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+    """Plays an action in each game. Returns the rewards and the discounts, which are 0 at an end."""
+    restart: Callable[[np.ndarray, np.ndarray], None]
 
 
-def td_loss(model: keras.Model, target: keras.Model, double: bool, *batch: Any) -> Any:
-    """The mean of (reward + discount * Q_target(s', a') - Q(s, a))^2.
+class DQN:
+    def __init__(self, model: keras.Model, config: DQNConfig, task: Task) -> None:
+        self.model, self.config, self.task = model, config, task
+        self.target = copy_of(model) if config.tau < 1 else model
+        self.optimizer = keras.optimizers.Adam(config.learning_rate)
+        self.optimizer.build(model.trainable_variables)
+        self.rng = np.random.default_rng(config.seed)
+        self.memory = ReplayMemory(config.memory)
+        states, numbers = task.observe(task.games[:1]), np.zeros(1, np.float32)
+        self.memory.reserve(states, np.zeros(1, np.int64), numbers, numbers, states)
+        self._learn = for_each_batch(self.update, model)
 
-    DQN takes for a' the action that the target network likes best, so that the target's errors
-    upwards are the ones it picks. Double DQN lets the model choose a' and the target judge it.
+    def update(
+        self, states: Any, actions: Any, rewards: Any, discounts: Any, next_states: Any
+    ) -> Any:
+        """One step of gradient descent on the mean squared TD error of a batch."""
+        model, target, tau = self.model, self.target, self.config.tau
 
-    Each step has its own discount, which is 0 where the game ended: nothing comes after a death.
-    """
-    states, actions, rewards, discounts, next_states = batch
-    next_values = target(next_states)
-    next_actions = tf.argmax(model(next_states) if double else next_values, axis=1)
-    goal = rewards + discounts * of_actions(next_values, next_actions)
-    predicted = of_actions(model(states, training=True), actions)
-    return tf.reduce_mean(tf.square(tf.stop_gradient(goal) - predicted))
+        # The target network's highest value is most often one that it overrates. So Double DQN
+        # lets the model choose the next action, and the target network only judge it.
+        next_values = target(next_states)
+        next_actions = tf.argmax(model(next_states) if self.config.double else next_values, axis=1)
+        goals = rewards + discounts * tf.gather(next_values, next_actions, batch_dims=1)
 
+        with tf.GradientTape() as tape:
+            values = model(states, training=True)
+            taken = tf.reduce_sum(values * tf.one_hot(actions, values.shape[1]), axis=1)
+            loss = tf.reduce_mean(tf.square(goals - taken))
+        self.optimizer.apply(tape.gradient(loss, model.trainable_variables))
 
-def of_actions(values: Any, actions: Any) -> Any:
-    """values[i, actions[i]] for each row i."""
-    return tf.reduce_sum(values * tf.one_hot(actions, values.shape[1]), axis=1)
+        if target is not model:
+            for old, new in zip(target.weights, model.weights, strict=True):
+                old.assign((1 - tau) * old + tau * new)
+        return loss
 
+    def play(self, network: Forward, epsilon: float) -> list[np.ndarray]:
+        """Play an iteration's steps, and remember them. Returns the games that ended."""
+        task, games, config, ended = self.task, self.task.games, self.config, []
+        states = task.observe(games)
+        for _ in range(config.updates * config.update_every):
+            values = network(states)
+            at_random = self.rng.integers(values.shape[1], size=len(games))
+            actions = np.where(self.rng.random(len(games)) < epsilon, at_random, values.argmax(1))
+            rewards, discounts = task.step(games, actions)
+            next_states = task.observe(games)
+            self.memory.add(states, actions, rewards, discounts, next_states)
 
-def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> np.ndarray:
-    """Each row's best action or, with chance epsilon, any whose value is not minus infinity."""
-    actions = values.argmax(1)
-    exploring = np.flatnonzero(rng.random(len(values)) < epsilon)
-    allowed = values[exploring] > -np.inf
-    actions[exploring] = (rng.random(allowed.shape) + allowed).argmax(1)
-    return actions
+            done = games["over"] | (games["steps"] == config.max_steps)
+            if done.any():
+                ended.append(games[done])
+                task.restart(games, done)
+                next_states[done] = task.observe(games[done])
+            states = next_states
+        return ended
+
+    def iterate(self, epsilon: float, progress: float) -> tuple[float | None, list[np.ndarray]]:
+        """Learn and play. Returns the loss and the games that ended. `progress` goes from 0 to 1."""
+        config = self.config
+        if len(self.memory) < config.warm_up:
+            return None, self.play(forward_pass(self.model), epsilon)
+
+        self.optimizer.learning_rate = config.learning_rate * (1 - progress if config.anneal else 1)
+        batches = self.memory.sample((config.updates, config.batch_size), self.rng)
+        if config.updates == 1:
+            return self._learn(*batches), self.play(forward_pass(self.model), epsilon)
+        network = forward_pass(self.model)  # a copy, which plays while the model learns
+        loss, ended = side_by_side(
+            lambda: self._learn(*batches), lambda: self.play(network, epsilon)
+        )
+        return loss, ended
+
+    def parts(self) -> dict[str, Any]:
+        """All that changes in training, beside the model."""
+        names = "target", "optimizer", "memory", "rng"
+        return {name: getattr(self, name) for name in names} | {"games": self.task.games}

@@ -19,7 +19,9 @@ from numba.extending import intrinsic
 @functools.cache
 def _fingerprint(folder: Path) -> str:
     sources = (path.read_bytes() for path in sorted(folder.rglob("*.py")))
-    with_kernels = [text for text in sources if re.search(rb"^@(kernel|inlined|njit)", text, re.M)]
+    with_kernels = [
+        text for text in sources if re.search(rb"^@(kernel|inlined|njit|intrinsic)", text, re.M)
+    ]
     return hashlib.sha256(b"".join(with_kernels)).hexdigest()[:8]
 
 

@@ -1,7 +1,8 @@
-"""Train a Snake agent.
+"""Train a Snake agent. The default one, with its loop, is in snake/agents/ppo.py.
 
 python snake/main.py
 python snake/main.py --agent lstm --board 16x16
+python snake/main.py --init ppo --board 11x11
 python snake/main.py --resume models/snake/ppo-20270101-120000
 """
 
@@ -12,24 +13,23 @@ if __name__ == "__main__":  # run the code beside this file, whatever else is in
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
     import common.backend.start  # noqa: F401
 
-from functools import partial
+from typing import Any
 
 from common.backend.script import script
-from common.run import Run
-from common.run.settings import read_config
-from snake import agents, watch
+from common.evaluation.agent import Agent
+from common.run import settings, training
+from snake import watch
+from snake.agents import ROSTER
+
+
+def train(agent: str | None = None, **flags: Any) -> Agent:
+    """Train, and return the best model: `train("ppo", steps=1e6, init="best_model.h5")`."""
+    return training.train(ROSTER, watch.scenes, agent=agent, **flags)
 
 
 @script
 def main() -> None:
-    config = read_config("snake", agents.TRAINABLE, __doc__)
-    agent = agents.FILES[config.agent]
-    with Run("snake", config, watch.scenes) as run:
-        for model in agent.train(config, run):
-            run.watch(partial(agent.make_player, config, model))
-            if run.evaluation_due():
-                player = agent.make_player(config, model)
-                run.evaluate(player, watch.scenes(player, run.selection_seed))
+    train(**settings.typed_keywords(ROSTER, __doc__))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""Train a Tetris agent.
+"""Train a Tetris agent. The default one, with its loop, is in tetris/agents/dqn.py.
 
 python tetris/main.py
 python tetris/main.py --agent dqn-classic --hidden 32 32
+python tetris/main.py --init dqn --height 10
 python tetris/main.py --resume models/tetris/dqn-20270101-120000
 """
 
@@ -12,24 +13,23 @@ if __name__ == "__main__":  # run the code beside this file, whatever else is in
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
     import common.backend.start  # noqa: F401
 
-from functools import partial
+from typing import Any
 
 from common.backend.script import script
-from common.run import Run
-from common.run.settings import read_config
-from tetris import agents, watch
+from common.evaluation.agent import Agent
+from common.run import settings, training
+from tetris import watch
+from tetris.agents import ROSTER
+
+
+def train(agent: str | None = None, **flags: Any) -> Agent:
+    """Train, and return the best model: `train("dqn", steps=1e6, height=10)`."""
+    return training.train(ROSTER, watch.scenes, agent=agent, **flags)
 
 
 @script
 def main() -> None:
-    config = read_config("tetris", agents.TRAINABLE, __doc__)
-    agent = agents.FILES[config.agent]
-    with Run("tetris", config, watch.scenes) as run:
-        for model in agent.train(config, run):
-            run.watch(partial(agent.make_player, config, model))
-            if run.evaluation_due():
-                player = agent.make_player(config, model)
-                run.evaluate(player, watch.scenes(player, run.selection_seed))
+    train(**settings.typed_keywords(ROSTER, __doc__))
 
 
 if __name__ == "__main__":

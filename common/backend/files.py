@@ -2,10 +2,18 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from common import UserError
+from common.backend.console import warn
+
+PATIENCE = (0.05, 0.1, 0.25, 0.6)  # seconds to wait for a held file. A virus scanner lets go soon
+
+
+class HeldError(UserError):
+    """Another program has the file open, which on Windows keeps it from being replaced."""
 
 
 @contextlib.contextmanager
@@ -29,7 +37,37 @@ def atomic(path: Path) -> Iterator[Path]:
             yield temporary
             with temporary.open("rb+") as file:
                 os.fsync(file.fileno())
-            temporary.replace(path)
+            replace(temporary, path)
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink()
+
+
+def replace(new: Path, path: Path) -> None:
+    """Put `new` in the place of `path`, in one step."""
+    with writing(path):
+        for seconds in PATIENCE:
+            try:
+                new.replace(path)
+                return
+            except PermissionError:
+                time.sleep(seconds)
+    raise HeldError(f"cannot replace {path}: another program has it open. Close it there.")
+
+
+@contextlib.contextmanager
+def unless_held() -> Iterator[None]:
+    """Go on with a warning, if a file is held."""
+    try:
+        yield
+    except HeldError as error:
+        warn(f"warning: {error}")
+
+
+@contextlib.contextmanager
+def optional() -> Iterator[None]:
+    """Go on with a warning, whatever happens to a file that the work can do without."""
+    try:
+        yield
+    except Exception as error:
+        warn(f"warning: {error}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from common.config import ranges
 
@@ -29,7 +29,6 @@ class RunConfig:
     PLAYS_WITH: ClassVar[tuple[str, ...]] = ()
     COUNTS: ClassVar[tuple[str, ...]] = ()  # what a game counts, beside its score and steps
     CURVE: ClassVar[Style] = Style()  # how curve.png is drawn
-    PICKS_ITS_BEST: ClassVar[str] = ""  # by what, if the agent does not leave it to evaluation
 
     agent: Annotated[str, ranges.flag("NAME", str)] = ""
     """The agent to train. With --help, lists that agent's flags."""
@@ -43,8 +42,12 @@ class RunConfig:
     """The folder in which to make models/ and log/."""
     resume: Annotated[Path | None, ranges.flag("RUN", ranges.read_path)] = None
     """Go on with a run: its folder under models/."""
+    init: Annotated[str | None, ranges.flag("MODEL", str)] = None
+    """Start a new run from the weights of a model file or a shipped agent."""
     render: bool = False
-    """Watch the latest evaluated model play while training goes on."""
+    """Watch it learn, in a window."""
+    gpu: bool = False
+    """Learn on a GPU. Only a large network gains by it."""
     evaluations: Annotated[int, ranges.whole(1, 1000)] = 10
     """How many times in the run to score the model. The best becomes best_model.h5."""
     eval_games: ranges.Count = 32
@@ -55,3 +58,7 @@ class RunConfig:
     """How many of the evaluations also write a short GIF."""
     games_per_row: ranges.Limit = 0
     """Games in each row of progress.csv and TensorBoard. 0 makes 200 rows in the run."""
+
+    def fine_tuning(self) -> dict[str, Any]:
+        """Gentler defaults for --init, so that the first updates do not undo what was learned."""
+        return {}

@@ -81,6 +81,7 @@ Steps = Annotated[int, whole(1, 10**14)]
 Limit = Annotated[int, whole(0, 10**14)]  # 0 is no limit
 Episodes = Annotated[int, whole(1, 1_000_000)]
 Count = Annotated[int, whole(1, 4096)]
+Updates = Annotated[int, whole(1, 64)]
 BatchSize = Annotated[int, whole(1, 16_384)]
 Capacity = Annotated[int, whole(1, 2_000_000)]
 Widths = Annotated[tuple[int, ...], several("N", whole(1, 2048).read, 8)]

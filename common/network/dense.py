@@ -1,49 +1,65 @@
 """A stack of Dense layers as one numba kernel, for acting. Learning stays in Keras.
 
 TensorFlow needs about 100 microseconds to start a call, and a small network needs a fraction of one
-for a row. This kernel starts at once, and gives a row the same output in any batch.
-
-It works on tiles of 64 numbers, which the compiler keeps in the processor's vector registers, and
-it skips zeros, which most one-hot inputs and most ReLUs are.
+for a row. This kernel starts at once, and gives a row the same output in any batch. It skips zeros,
+which most one-hot inputs and most ReLUs are.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic, models, register_model
 
-TILE = 64
+from common import UserError
+from common.kernels import count_bits, inlined, kernel
+from common.network import tiles
+from common.network.tiles import TILE
+
 Layer = tuple[np.ndarray, np.ndarray, bool]  # weights, bias, and whether a ReLU follows
+Shape = tuple[int, int, int, int]  # a layer's inputs, units, ReLU, and where its weights start
+Block = tuple[int, int, int]  # some rows, the distance between them, and where their inputs start
+NARROW = 8  # a layer of up to this many units is computed unit by unit
+BLOCK = 16  # rows that go through a layer together, while its weights are in the nearest cache
+BURST = 8  # positions that are listed between two branches
 
 
 class DenseStack:
     """Call it with a batch of rows, as you would a model."""
 
     def __init__(self, layers: Sequence[Layer]) -> None:
-        # Each layer is stored tile by tile: 64 biases, then those 64 units' weights for each input.
+        packed = [_pack(weights, bias) for weights, bias, _ in layers]
+        starts = np.cumsum([0, *map(len, packed)])
+        self._weights = np.concatenate(packed, out=_aligned_zeros(starts[-1]))
         self._shapes = np.array(
-            [(len(weights), -(-len(bias) // TILE), relu) for weights, bias, relu in layers]
+            [(*w.shape, relu, start) for (w, _, relu), start in zip(layers, starts, strict=False)]
         )
-        sizes = (self._shapes[:, 0] + 1) * self._shapes[:, 1] * TILE
-        self._packed = _aligned_zeros(sizes.sum())
-        self._outputs = len(layers[-1][1])
-        for (weights, bias, _), end, size in zip(layers, sizes.cumsum(), sizes, strict=True):
-            for t, tile in enumerate(
-                self._packed[end - size : end].reshape(-1, len(weights) + 1, TILE)
-            ):
-                units = slice(t * TILE, (t + 1) * TILE)
-                width = len(bias[units])
-                tile[0, :width], tile[1:, :width] = bias[units], weights[:, units]
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return _run(rows, self._packed, self._shapes, self._outputs)
+        if rows.shape[1] != self._shapes[0, 0]:
+            raise UserError(
+                f"the network has {self._shapes[0, 0]} inputs, but the agent sees {rows.shape[1]} "
+                "numbers. After editing what it sees, give the network as many, and train it again."
+            )
+        return _run(rows, self._weights, self._shapes)
 
 
-@njit(cache=True, nogil=True)
+def _pack(weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """A narrow layer is a tile of biases, then each unit's weights. A wide one is, for each 64
+    units, their biases and then their weights for each input. Zeros fill up every tile."""
+    inputs, units = weights.shape
+    table = np.zeros((1 + inputs + -inputs % TILE, units + -units % TILE), np.float32)
+    table[0, :units], table[1 : 1 + inputs, :units] = bias, weights
+    if units <= NARROW:
+        return np.concatenate([table[0], table[1:, :units].T.ravel()])
+    return table[: 1 + inputs].reshape(1 + inputs, -1, TILE).swapaxes(0, 1).ravel()
+
+
+@inlined
+def _whole_tiles(count: int) -> int:
+    return -(-count // TILE) * TILE
+
+
+@kernel
 def _aligned_zeros(size: int) -> np.ndarray:
     """Zeros that start on a cache line, which halves the cost of loading a tile."""
     memory = np.zeros(size + 16, np.float32)
@@ -51,94 +67,85 @@ def _aligned_zeros(size: int) -> np.ndarray:
     return memory[start : start + size]
 
 
-@njit(cache=True, nogil=True)
-def _run(rows: np.ndarray, packed: np.ndarray, shapes: np.ndarray, outputs: int) -> np.ndarray:
-    if rows.shape[1] != shapes[0, 0]:
-        raise ValueError("the rows do not have as many numbers as the network has inputs")
-    # One row's numbers at every stage, end to end: its inputs, then each layer's outputs.
-    input_tiles = -(-rows.shape[1] // TILE)
-    numbers = _aligned_zeros((input_tiles + shapes[:, 1].sum()) * TILE)
-    results = np.empty((len(rows), outputs), np.float32)
-    for row in range(len(rows)):
-        for i in range(rows.shape[1]):
-            numbers[i] = rows[row, i]
-        source, target, weights = 0, input_tiles * TILE, 0
+@inlined
+def _list_nonzeros(numbers: np.ndarray, start: int, count: int, listed: np.ndarray, at: int) -> int:
+    """List from `at` where `count` numbers are not zero, and return where the list ends.
+
+    It writes in bursts, past the end if need be: a wrongly guessed branch would cost more.
+    """
+    for first in range(0, count, TILE):
+        bits = tiles.nonzero_bits(tiles.load(numbers, start + first))
+        end = at + count_bits(bits)
+        while True:
+            for i in range(BURST):
+                listed[np.uint64(at + i)] = first + trailing_zeros(bits)
+                bits &= bits - 1
+            at += BURST
+            if not bits:
+                break
+        at = end
+    return at
+
+
+@inlined
+def _narrow_layer(numbers: np.ndarray, block: Block, weights: np.ndarray, shape: Shape) -> None:
+    (count, span, source), (inputs, units, relu, start) = block, shape
+    for unit in range(units):
+        own = start + TILE + unit * _whole_tiles(inputs)
+        for at in range(source, source + count * span, span):
+            total = weights[start + unit]
+            for i in range(0, inputs, TILE):
+                total += tiles.dot(tiles.load(numbers, at + i), tiles.load(weights, own + i))
+            numbers[at + _whole_tiles(inputs) + unit] = 0 if relu and total < 0 else total
+
+
+@inlined
+def _wide_layer(
+    numbers: np.ndarray,
+    block: Block,
+    weights: np.ndarray,
+    shape: Shape,
+    listed: np.ndarray,
+    ends: np.ndarray,
+) -> None:
+    (count, span, source), (inputs, units, relu, start) = block, shape
+    for row in range(count):
+        ends[row + 1] = _list_nonzeros(numbers, source + row * span, inputs, listed, ends[row])
+    for unit in range(0, units, TILE):
+        own = start + unit * (1 + inputs)
+        for row in range(count):
+            at, sums = source + row * span, tiles.load(weights, own)
+            for place in range(ends[row], ends[row + 1]):
+                i = np.int64(listed[np.uint64(place)])
+                x = numbers[np.uint64(at + i)]
+                sums = tiles.multiply_add(x, tiles.load(weights, own + (1 + i) * TILE), sums)
+            tiles.store(
+                numbers, at + _whole_tiles(inputs) + unit, tiles.relu(sums) if relu else sums
+            )
+
+
+@kernel
+def _run(rows: np.ndarray, weights: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    # Each row of a block has its numbers at every stage end to end: inputs, then each layer's.
+    span = _whole_tiles(rows.shape[1])
+    for layer in range(len(shapes)):
+        span += _whole_tiles(shapes[layer, 1])
+    numbers = _aligned_zeros(BLOCK * span)
+    listed, ends = np.empty(BLOCK * span + BURST, np.uint32), np.zeros(BLOCK + 1, np.int64)
+    results = np.empty((len(rows), shapes[-1, 1]), np.float32)
+    for first in range(0, len(rows), BLOCK):
+        count, source = min(BLOCK, len(rows) - first), 0
+        for row in range(count):
+            for i in range(rows.shape[1]):
+                numbers[np.uint64(row * span + i)] = rows[np.uint64(first + row), np.uint64(i)]
         for layer in range(len(shapes)):
-            inputs, tiles, relu = shapes[layer, 0], shapes[layer, 1], shapes[layer, 2]
-            for tile in range(tiles):
-                sums = _load(packed, weights)
-                for start in range(0, inputs, TILE):
-                    active = _nonzero_bits(_load(numbers, source + start))
-                    while active:
-                        i = start + trailing_zeros(active)
-                        x = numbers[np.uint64(source + i)]
-                        sums = _multiply_add(x, _load(packed, weights + (i + 1) * TILE), sums)
-                        active &= active - 1
-                _store(numbers, target + tile * TILE, _relu(sums) if relu else sums)
-                weights += (inputs + 1) * TILE
-            source, target = target, target + tiles * TILE
-        for i in range(outputs):
-            results[row, i] = numbers[source + i]
+            shape = shapes[layer, 0], shapes[layer, 1], shapes[layer, 2], shapes[layer, 3]
+            if shape[1] <= NARROW:
+                _narrow_layer(numbers, (count, span, source), weights, shape)
+            else:
+                _wide_layer(numbers, (count, span, source), weights, shape, listed, ends)
+            source += _whole_tiles(shape[0])
+        for row in range(count):
+            for i in range(results.shape[1]):
+                results[first + row, i] = numbers[row * span + source + i]
     return results
-
-
-# numba has no vector type of its own. The rest of this file gives it one, with five operations.
-
-_VECTOR = ir.VectorType(ir.FloatType(), TILE)
-_ZEROS = ir.Constant(_VECTOR, None)
-
-
-class _TileType(types.Type):
-    pass
-
-
-_tile = _TileType("tile")
-register_model(_TileType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def _pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
-
-
-@intrinsic
-def _load(_: Any, array: Any, start: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_pointer(context, builder, signature, args), align=4)
-
-    return _tile(array, start), emit
-
-
-@intrinsic
-def _store(_: Any, array: Any, start: Any, tile: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, signature, args), align=4)
-
-    return types.void(array, start, tile), emit
-
-
-@intrinsic
-def _multiply_add(_: Any, number: Any, tile: Any, sums: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        first = builder.insert_element(_ZEROS, args[0], ir.IntType(32)(0))
-        spread = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), TILE)(None))
-        product = builder.fmul(spread, args[1], flags=["contract"])
-        return builder.fadd(product, args[2], flags=["contract"])
-
-    return _tile(number, tile, sums), emit
-
-
-@intrinsic
-def _relu(_: Any, tile: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", args[0], _ZEROS), _ZEROS, args[0])
-
-    return _tile(tile), emit
-
-
-@intrinsic
-def _nonzero_bits(_: Any, tile: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.bitcast(builder.fcmp_unordered("!=", args[0], _ZEROS), ir.IntType(TILE))
-
-    return types.int64(tile), emit

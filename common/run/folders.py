@@ -1,9 +1,12 @@
-"""Where a run's files go, and the commands that the user is told to type for them."""
+"""Where a run's files go."""
 
+import contextlib
 import itertools
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
+from common import UserError
 from common.backend.files import writing
 
 
@@ -28,3 +31,22 @@ def log_folder(folder: Path, game: str) -> Path:
     if folder.parent.parts[-2:] == ("models", game):
         return folder.parents[2] / "log" / game / folder.name
     return folder / "log"
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes out of a run. The system frees the lock if this one dies."""
+    import filelock
+
+    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    with writing(folder):
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise UserError(
+                f"another process is training in {folder}. Stop it first, or resume a copy."
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,17 +1,17 @@
-"""The settings that every training run has, and reading them from the command line."""
+"""From keywords, or a command line, to the config of a run."""
 
 import argparse
 import dataclasses
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from common import UserError, flags
 from common.config import RunConfig
-from common.evaluation.roster import known_agent
-from common.run import checkpoint
+from common.evaluation.roster import Roster, known_agent
+from common.run import checkpoint, initial
 
-_OF_THIS_LAUNCH = ("out", "resume", "render")
+_OF_THIS_LAUNCH = ("out", "resume", "render", "gpu")
+_LIMITS = ("steps", "episodes")
 
 
 def to_json(config: RunConfig) -> dict[str, Any]:
@@ -19,35 +19,74 @@ def to_json(config: RunConfig) -> dict[str, Any]:
     return {k: v for k, v in dataclasses.asdict(config).items() if k not in _OF_THIS_LAUNCH}
 
 
-def read_config(
-    game: str, presets: Mapping[str, Any], description: str | None, argv: list[str] | None = None
-) -> Any:
-    """The chosen agent's preset, or the resumed run's config, with the command line's flags.
-
-    The first preset is the default.
-    """
+def typed_keywords(
+    roster: Roster, description: str | None, argv: list[str] | None = None
+) -> dict[str, Any]:
+    """A command line as keywords. Which flags there are depends on the agent that it chooses."""
     chooser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    chooser.add_argument("--agent")
-    chooser.add_argument("--resume", type=flags.read_path)
-    chosen, _ = chooser.parse_known_args(argv)
-    description = f"{description}\nAgents: {', '.join(presets)}."
-    agent = known_agent(chosen.agent, presets) if chosen.agent is not None else None
-    if chosen.resume is None:
-        preset = presets[agent or next(iter(presets))]
-        return dataclasses.replace(flags.parse(preset, description, argv), agent=preset.agent)
+    for name in ("agent", "resume", "init"):
+        chooser.add_argument(f"--{name}")
+    defaults = _defaults(roster, **vars(chooser.parse_known_args(argv)[0]))
+    description = f"{description}\nAgents: {', '.join(_presets(roster))}."
+    return flags.keywords(defaults, description, argv)
 
-    saved = checkpoint.read_header(chosen.resume, game)["config"]
-    values = {k: tuple(v) if isinstance(v, list) else v for k, v in saved.items()}
-    before = dataclasses.replace(presets[known_agent(saved["agent"], presets)], **values)
-    config = dataclasses.replace(
-        flags.parse(before, description, argv), agent=agent or before.agent
-    )
+
+def make_config(roster: Roster, **keywords: Any) -> Any:
+    """The agent's preset, or the resumed run's config, with these values in place of its own."""
+    keywords = {name: value for name, value in keywords.items() if value is not None}
+    agent = keywords.pop("agent", None)
+    defaults = _defaults(roster, agent, keywords.get("resume"), keywords.get("init"))
+    if not isinstance(keywords.get("init", ""), str):  # a path, or an agent
+        keywords["init"] = getattr(keywords["init"], "path", keywords["init"])
+    config = flags.override(defaults, **keywords)
+    return _resumed(roster.game, defaults, config) if config.resume else config
+
+
+def _presets(roster: Roster) -> dict[str, Any]:
+    return {name: each for name, each in roster.presets.items() if isinstance(each, RunConfig)}
+
+
+def _defaults(roster: Roster, agent: Any, resume: Any, init: Any) -> Any:
+    presets = _presets(roster)
+    agent = None if agent is None else known_agent(str(agent), presets)
+    if resume is None and init is None:
+        return presets[agent or next(iter(presets))]
+    if resume is None:
+        return initial.defaults(roster, presets[agent] if agent else None, init)
+
+    saved = checkpoint.read_header(flags.read_path(str(resume)), roster.game)["config"]
+    if agent not in (None, saved["agent"]):
+        raise UserError(f"this is a run of {saved['agent']}. Drop --agent, or start a new run.")
+    kind = type(presets[known_agent(saved["agent"], presets)])
+    if unknown := saved.keys() - {field.name for field in dataclasses.fields(kind)}:
+        raise UserError(
+            f"this run has {flags.spelled(min(unknown))}, which this copy of {saved['agent']} "
+            "lacks. Resume it with the code that started it."
+        )
+    # A setting that is newer than the run takes its field's default, not the preset's value.
+    return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in saved.items()})
+
+
+def _resumed(game: str, before: Any, config: Any) -> Any:
     for name, value in to_json(config).items():
-        if value != getattr(before, name) and name not in ("steps", "episodes"):
+        if value != getattr(before, name) and name not in _LIMITS:
             raise UserError(
-                f"this run has --{name.replace('_', '-')} {getattr(before, name)}, and --resume "
+                f"this run has {flags.spelled(name)} {getattr(before, name)}, and --resume "
                 "can change only --steps and --episodes. Drop the flag, or start a new run."
             )
-    if config.out != Path() and config.out.resolve() not in chosen.resume.resolve().parents:
+    if config.out != Path() and config.out.resolve() not in config.resume.resolve().parents:
         raise UserError("a resumed run stays in its own folder. Drop --out.")
-    return config
+
+    # To move one limit is to ask for more, so the other is lifted if it has been reached.
+    done = checkpoint.read_header(config.resume, game)
+    moved = [name for name in _LIMITS if getattr(config, name) != getattr(before, name)]
+    reached = [name for name in _LIMITS if 0 < getattr(config, name) <= done[name]]
+    for name in set(moved) & set(reached):
+        raise UserError(
+            f"this run has {done[name]:,} {name} already, and {flags.spelled(name)} counts from "
+            "its start. Give a larger number."
+        )
+    lifted = {name: getattr(RunConfig, name) for name in reached if moved}
+    if lifted and not any(getattr(config, name) != getattr(RunConfig, name) for name in moved):
+        return config  # it would then have no end at all
+    return dataclasses.replace(config, **lifted)

@@ -6,10 +6,12 @@
 It sees the last two frames in grey, cut to the 216 by 400 pixels around and ahead of the bird, with
 each block of 12 by 4 pixels averaged into one. Averaging, unlike dropping pixels, keeps positions
 exact: an edge that moves by one pixel changes a grey. Its only reward is -1 for dying.
+The update is in `common/ppo.py`.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
@@ -21,7 +23,7 @@ from common.backend import keras
 from common.config import Style
 from common.evaluation import Player
 from common.network import forward_pass, relu_layers
-from common.ppo import PPOConfig, Rollout, improve, output_layer, ppo_learner, softmax
+from common.ppo import PPO, PPOConfig, Rollout, output_layer, probabilities
 from common.replay import ReplayMemory
 from common.run import Run
 from flappy import game as rules
@@ -85,6 +87,7 @@ def build_network(config: Config) -> keras.Model:
     """The convolutions slide up and down only: a gap means the same at any height, but how near a
     pipe is matters. So the first one is as wide as the frame."""
     first, *rest = config.filters
+    flap_logit = math.log(FIRST_FLAP_CHANCE / (1 - FIRST_FLAP_CHANCE))
     layers = [
         keras.Input(INPUT_SHAPE, dtype="uint8"),
         keras.layers.Rescaling(1 / 128),
@@ -93,11 +96,9 @@ def build_network(config: Config) -> keras.Model:
         *(keras.layers.Conv1D(width, 5, 2, "same", activation="relu") for width in rest),
         keras.layers.Flatten(),
         *relu_layers(config.hidden),
-        output_layer(2),
+        output_layer(2, bias_initializer=keras.initializers.Constant([0, flap_logit, 0])),
     ]
-    model = keras.Sequential(layers, name=modelfile.model_name("flappy", config))
-    model.layers[-1].bias.assign([0, np.log(FIRST_FLAP_CHANCE / (1 - FIRST_FLAP_CHANCE)), 0])
-    return model
+    return keras.Sequential(layers, name=modelfile.model_name("flappy", config))
 
 
 def make_player(config: Config, model: keras.Model) -> Player:
@@ -105,7 +106,7 @@ def make_player(config: Config, model: keras.Model) -> Player:
     network = forward_pass(model)
 
     def chances(games: np.ndarray) -> np.ndarray:
-        return softmax(network(observe(config, games))[:, :-1])
+        return probabilities(network(observe(config, games)))
 
     return Player(config, chances, rules.step)
 
@@ -124,31 +125,27 @@ def vary(games: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    """Yields the model after each pass, for `main.py` to evaluate."""
     keras.utils.set_random_seed(config.seed)
     rng = np.random.default_rng(config.seed)
     model = build_network(config)
-    learner = ppo_learner(model, config)
+    learner = PPO(model, config, rng)
     games = config.new_games(config.games, run.training_seed)
     drills = round(config.drill * config.games)  # the first games. The others play as usual
     recent = np.repeat(games[None, drills:], REWIND, axis=0)  # a ring of their latest frames
     trouble = ReplayMemory(config.drill_memory)
-    run.keep(model, learner=learner, games=games, recent=recent, trouble=trouble, rng=rng)
+    run.keep(model, games=games, recent=recent, trouble=trouble, **learner.parts())
 
-    network = forward_pass(model)
-    rollout = Rollout(config, observe(config, games))
-    while run.going():
+    def play(rollout: Rollout) -> list[np.ndarray]:
         # A good bird seldom dies, and so has little to learn from. Send some back into trouble.
         if len(trouble):
             games[:drills] = vary(trouble.sample(drills, rng)[0], rng)
-        states = observe(config, games)
 
         ended = []
         for t in range(config.rollout):
             scores = games["score"].copy()
             slot = (run.steps // config.games + t) % REWIND
             earlier, recent[slot] = recent[slot].copy(), games[drills:]
-            rules.step(games, rollout.act(t, states, network(states), rng))
+            rules.step(games, rollout.act(t, observe(config, games)))
             over = games["over"].copy()
             rollout.rewards[t] = (
                 config.frame_reward
@@ -160,8 +157,10 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
                 ended.append(games[drills:][over[drills:]])
                 trouble.add(earlier[over[drills:]])
                 rules.restart(games, over)
-            states = observe(config, games)
+        rollout.finish(observe(config, games))
+        return ended
 
-        improve(learner, config, run, rollout, network(states)[:, -1], rng)
-        run.record(rollout.actions.size, ended, loss=learner.loss)
+    while run.going():
+        loss, ended = learner.iterate(play, run.progress)
+        run.record(config.steps_an_iteration, ended, loss=loss)
         yield model

@@ -6,15 +6,17 @@ It sees one grey frame of 72 by 100 pixels, in which only the bird's tilt shows 
 gives the chance of a flap. It earns 1 for a pipe and -1 for dying. After each batch of whole games,
 one step of Adam lowers
 
-    -mean( log(chance of the action taken) * standardised return that followed it )
+    -mean( log-probability of the action taken * standardised return that followed it )
 
-which makes the actions before good returns likelier, and those before bad returns rarer.
+which makes the actions before good returns likelier, and those before bad returns rarer. The
+model that is kept is the one whose batch had the best median score.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -23,8 +25,7 @@ from common import flags, modelfile
 from common.backend import keras, tf
 from common.config import RunConfig, Style
 from common.evaluation import Player
-from common.network import forward_pass, relu_layers
-from common.network.learner import Learner
+from common.network import Forward, copy_of, forward_pass, relu_layers
 from common.run import Run
 from flappy import game as rules
 from flappy import render
@@ -37,7 +38,6 @@ INPUTS = CAMERA.rows * CAMERA.columns
 @dataclass(frozen=True)
 class Config(PixelRules, RunConfig):
     CURVE: ClassVar[Style] = Style(x="episode", y="duration", log=True, window=25, median=True)
-    PICKS_ITS_BEST: ClassVar[str] = "the median of a batch of training games"
 
     games: Annotated[int, flags.whole(1, 256)] = 25
     """Games in a batch."""
@@ -57,16 +57,25 @@ class Config(PixelRules, RunConfig):
     """A batch with more frames than this is sampled down to it, to bound the memory."""
 
 
-PRESETS = {
-    "pg-classic": Config(
-        agent="pg-classic",
-        gap=150,
-        episodes=7_500,
-        games_per_row=1,
-        eval_games=25,
-        eval_steps=1_000,
-    )
-}
+CLASSIC = Config(
+    agent="pg-classic",
+    gap=150,
+    scenery=False,
+    random_colours=False,
+    episodes=7_500,
+    games=25,
+    hidden=(300, 300, 300),
+    discount=0.99,
+    learning_rate=1e-4,
+    point_reward=1,
+    death_reward=-1,
+    max_frames=1_000,
+    batch_size=16_384,
+    games_per_row=1,
+    eval_games=25,
+    eval_steps=1_000,
+)
+PRESETS = {"pg-classic": CLASSIC}
 
 
 def observe(config: Config, games: np.ndarray) -> np.ndarray:
@@ -103,44 +112,56 @@ def discounted_returns(rewards: np.ndarray, discount: float) -> np.ndarray:
     return returns
 
 
-def reinforce_loss(model: keras.Model, frames: Any, flapped: Any, returns: Any) -> Any:
-    surprise = keras.losses.binary_crossentropy(flapped[:, None], model(frames))  # -log(chance)
-    return tf.reduce_mean(surprise * returns)
+def update(model: keras.Model, optimizer: Any, frames: Any, flapped: Any, returns: Any) -> Any:
+    """One step of gradient descent."""
+    with tf.GradientTape() as tape:
+        log_probabilities = -keras.losses.binary_crossentropy(flapped[:, None], model(frames))
+        loss = -tf.reduce_mean(log_probabilities * returns)
+    optimizer.apply(tape.gradient(loss, model.trainable_variables))
+    return loss
+
+
+def play(
+    config: Config, network: Forward, games: np.ndarray, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Play the games to their ends. Returns the states, flaps and rewards, by [frame, game].
+
+    A state is kept, and its frame drawn again, because it is much the smaller.
+    """
+    history: list[tuple[np.ndarray, ...]] = []
+    while not games["over"].all() and len(history) < config.max_frames:
+        before, alive = games.copy(), ~games["over"]
+        flaps = np.zeros(config.games, np.int32)
+        flaps[alive] = rng.random(alive.sum()) < network(observe(config, games[alive]))[:, 0]
+        rules.step(games, flaps)
+        points, deaths = games["score"] - before["score"], games["over"] & alive
+        history.append((before, flaps, config.point_reward * points + config.death_reward * deaths))
+    return [np.array(column) for column in zip(*history, strict=True)]
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    """Yields the model after each pass, for `main.py` to evaluate."""
     keras.utils.set_random_seed(config.seed)
     rng = np.random.default_rng(config.seed)
     model = build_network(config)
-    learner = Learner(model, lambda *batch: reinforce_loss(model, *batch), fixed_batch=False)
+    optimizer = keras.optimizers.Adam(config.learning_rate)
+    optimizer.build(model.trainable_variables)
+    kept, best_median = copy_of(model), np.array(-np.inf)
     games = config.new_games(config.games, run.training_seed)
-    run.keep(model, learner=learner, games=games, rng=rng)
+    run.keep(kept, policy=model, optimizer=optimizer, best_median=best_median, games=games, rng=rng)
 
-    network = forward_pass(model)
+    learn = tf.function(partial(update, model, optimizer), reduce_retracing=True, autograph=False)
     while run.going():
-        # Play a batch of games to their ends. A game's state is kept, and its frame drawn again.
-        history: list[tuple[np.ndarray, ...]] = []
-        while not games["over"].all() and len(history) < config.max_frames:
-            before, alive = games.copy(), ~games["over"]
-            flaps = np.zeros(config.games, np.int32)
-            flaps[alive] = rng.random(alive.sum()) < network(observe(config, games[alive]))[:, 0]
-            rules.step(games, flaps)
-            points, deaths = games["score"] - before["score"], games["over"] & alive
-            history.append(
-                (before, flaps, config.point_reward * points + config.death_reward * deaths)
-            )
-        run.keep_if_best(float(np.median(games["score"])))
+        states, flaps, rewards = play(config, forward_pass(model), games, rng)
+        if np.median(games["score"]) >= best_median:
+            best_median[...] = np.median(games["score"])
+            kept.set_weights(model.get_weights())
 
-        # Take one step on all their frames.
-        states, actions, rewards = (np.array(column) for column in zip(*history, strict=True))
         played = ~states["over"]
         returns = discounted_returns(rewards, config.discount)[played]
         returns = (returns - returns.mean()) / (returns.std() + 1e-8)
         rows = rng.permutation(len(returns))[: config.batch_size]
-        frames = observe(config, states[played][rows])
-        learner.update(config.learning_rate, frames, actions[played][rows], returns[rows])
+        loss = learn(observe(config, states[played][rows]), flaps[played][rows], returns[rows])
 
-        run.record(len(returns), [games], loss=learner.loss)
+        run.record(len(returns), [games], loss=float(loss))
         rules.restart(games, np.ones(config.games, np.bool_))
-        yield model
+        yield kept

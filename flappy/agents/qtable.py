@@ -15,7 +15,7 @@ ends when there are none. The search is part of training only: in play there is 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, ClassVar
 
@@ -33,7 +33,7 @@ from flappy.agents.table import Sight
 from flappy.game import FLAP, Game
 from flappy.settings import Rules
 
-FRAMES_PER_PASS = 2_000_000
+FRAMES_AN_ITERATION = 2_000_000
 FAR = 150  # pixels from a pipe, at and beyond which `far_discount` holds
 
 
@@ -77,20 +77,26 @@ class Config(Rules, RunConfig):
 
 
 TUNED = Config(agent="qtable", steps=5 * 10**9, games_per_row=1, eval_steps=370_000)
-CLASSIC = replace(
-    TUNED,
+CLASSIC = Config(  # yashkotadia/FlapPy-Bird-Q-Learning-Bot
     agent="qtable-classic",
+    gap=100,
     steps=3 * 10**9,
     episodes=50_000,
     grid=4,
     switch_on_score=True,
+    learning_rate=0.7,
+    final_learning_rate=None,
     discount=0.9,
+    far_discount=None,
     point_reward=1.0,
     death_reward=-10.0,
     last_flap_reward=-15.0,
     epsilon=0.001,
+    epsilon_decay=0.8,
+    epsilon_games=500,
     memory=2**24,
     search_after=0,
+    games_per_row=1,
     eval_steps=3_700_000,
 )
 PRESETS = {"qtable": TUNED, "qtable-classic": CLASSIC}
@@ -116,7 +122,7 @@ class TablePlayer(Player):
 
 
 def make_player(config: Config, model: Table) -> Player:
-    q = flat_values(config, model)
+    q = flat_values(config, model).copy()
     values = partial(table.action_values, q, config.sight)
     return TablePlayer(config, values, rules.step, q)
 
@@ -177,7 +183,6 @@ def sweep(
 
 
 def train(config: Config, run: Run) -> Iterator[Table]:
-    """Yields the table after each pass, for `main.py` to evaluate."""
     rng = np.random.default_rng(config.seed)
     model = Table(modelfile.model_name("flappy", config), np.zeros(table.shape(config.grid), "f4"))
     q = model.values.ravel()
@@ -197,7 +202,7 @@ def train(config: Config, run: Run) -> Iterator[Table]:
     play_steps = min(config.search_after or config.steps, config.steps)
     while run.steps < play_steps and run.going():
         epsilon = config.epsilon * config.epsilon_decay ** (run.episodes // config.epsilon_games)
-        frames = min(FRAMES_PER_PASS, play_steps - run.steps)
+        frames = min(FRAMES_AN_ITERATION, play_steps - run.steps)
         frames = play(q, config.sight, games[0], moves, frames, epsilon, rng)
         ended = games[games["over"]]
         if len(ended):

@@ -4,11 +4,11 @@ from typing import Any
 
 from common.evaluation.agent import Agent
 from common.evaluation.roster import Roster
-from snake.agents import baselines, function, grid, ppo, six_numbers
+from snake.agents import baselines, function, dqn, ppo
 from snake.game import GAME
 from snake.settings import OtherRules
 
-FILES = {name: file for file in (ppo, six_numbers, grid, baselines) for name in file.PRESETS}
+FILES = {name: file for file in (ppo, dqn, baselines) for name in file.PRESETS}
 ROSTER = Roster(
     "snake",
     FILES,

@@ -22,7 +22,7 @@ from common.backend import keras
 from common.evaluation import Player
 from common.kernels import inlined, kernel
 from common.network import forward_pass, relu_layers
-from common.ppo import PPOConfig, Rollout, improve, output_layer, ppo_learner, softmax
+from common.ppo import PPO, PPOConfig, Rollout, output_layer, probabilities
 from common.run import Run
 from snake import game as rules
 from snake.agents import flood
@@ -188,20 +188,19 @@ def make_player(config: Config, model: keras.Model) -> Player:
     def chances(games: np.ndarray) -> np.ndarray:
         by_direction = np.zeros((len(games), 4), np.float32)
         each_game = np.arange(len(games))[:, None]
-        by_direction[each_game, TURNS[games["heading"]]] = softmax(network(observe(games))[:, :-1])
+        by_direction[each_game, TURNS[games["heading"]]] = probabilities(network(observe(games)))
         return by_direction
 
     return Player(config, chances, rules.step)
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    """Yields the model after each pass, for `main.py` to evaluate."""
     keras.utils.set_random_seed(config.seed)
     rng = np.random.default_rng(config.seed)
     model = build_network(config)
-    learner = ppo_learner(model, config)
+    learner = PPO(model, config, rng)
     games = config.new_games(config.games, run.training_seed)
-    run.keep(model, learner=learner, games=games, rng=rng)
+    run.keep(model, games=games, **learner.parts())
 
     # All games start on --board, and move to their own one by one, from 10% to 30% of the run.
     # On a large board a beginner would never live to see the end game.
@@ -209,13 +208,11 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
     own_boards = np.resize(boards, (config.games, 2))
     moves_at = np.linspace(0.1, 0.3, config.games)
 
-    states = observe(games)
-    rollout = Rollout(config, states)
-    while run.going():
-        network = forward_pass(model)
+    def play(rollout: Rollout) -> list[np.ndarray]:
         ended = []
         for t in range(config.rollout):
-            moves = rollout.act(t, states, network(states), rng)
+            states = observe(games)
+            moves = rollout.act(t, states)
             habits = shaping(games, states, moves, config.wrong_way_reward, config.split_reward)
             rules.step(games, TURNS[games["heading"], moves])
             over, won = games["over"].copy(), games["won"]
@@ -228,8 +225,10 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
                 moving = over & (moves_at <= run.progress)
                 games["columns"][moving], games["rows"][moving] = own_boards[moving].T
                 rules.restart(games, over)
-            states = observe(games)
+        rollout.finish(observe(games))
+        return ended
 
-        improve(learner, config, run, rollout, network(states)[:, -1], rng)
-        run.record(rollout.actions.size, ended, loss=learner.loss)
+    while run.going():
+        loss, ended = learner.iterate(play, run.progress)
+        run.record(config.steps_an_iteration, ended, loss=loss)
         yield model

@@ -5,14 +5,15 @@
 
 Both have three convolutions and three dense layers, and give a value for each of the eight keys.
 `ddqn-classic` sees the whole screen as four planes. `ddqn` sees the cells around its ghost, and its
-convolutions slide only sideways. `keyview.py` has that view, and `keyrewards.py`
-the rewards of both.
+convolutions slide only sideways. `ppo` shares that view and the rewards, so they are in
+`keyview.py` and `keyrewards.py`. The update is in `common/dqn.py`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -20,10 +21,9 @@ import numpy as np
 from common import flags, modelfile
 from common.backend import keras
 from common.config import Style
-from common.dqn import DQNConfig, epsilon_greedy, q_learner
+from common.dqn import DQN, DQNConfig, Task
 from common.evaluation import Player
 from common.network import forward_pass, relu_layers
-from common.replay import ReplayMemory
 from common.run import Run
 from tetris.agents import keyrewards, keyview
 from tetris.game import KEYS, NO_PIECE, PREVIEWS, SHAPES, WIDTH, restart, screen, step_keys
@@ -41,20 +41,14 @@ class Config(KeyRules, keyrewards.Rewards, DQNConfig):
     PLAYS_WITH: ClassVar[tuple[str, ...]] = (*KeyRules.PLAYS_WITH, "planes")
     CURVE: ClassVar[Style] = Style(log=True)
 
+    discount: flags.Fraction = 0.5
+    """What a reward is worth if it comes one piece later, or else one key later."""
     planes: bool = False
     """See the whole screen as four planes, not the cells around the ghost."""
     filters: flags.Widths = (32, 32, 32)
     """The channels of each convolution."""
     hidden: flags.Widths = (128, 128)
     """The widths of the dense layers before the last."""
-    double: bool = True
-    """Use Double DQN. Without it, plain DQN."""
-    update_every: flags.Count = 1
-    """Steps of the games between two updates."""
-    epsilon_decay: flags.Fraction = 0.999
-    """Epsilon is multiplied by this after each step of the games."""
-    max_steps: flags.Limit = 10_000
-    """The cap on a training game, which is not punished as a death. 0 is none."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -65,25 +59,35 @@ TUNED = Config(
     agent="ddqn",
     steps=6_000_000,
     batch_size=256,
+    updates=8,
+    max_steps=10_000,
     final_epsilon=0.03,
     evaluations=5,
     eval_games=64,
 )
-CLASSIC = replace(
-    TUNED,
-    **vars(keyrewards.SOURCE_REWARDS),
+CLASSIC = Config(  # Rock-Z/Tetris-RL
     agent="ddqn-classic",
+    height=20,
+    randomizer="bag",
     steps=10_000_000,
     planes=True,
     filters=(64, 128, 128),
+    hidden=(128, 128),
+    **keyrewards.SOURCE_REWARDS,
     games=8,
+    memory=100_000,
     warm_up=256,
+    batch_size=256,
+    update_every=2,
+    updates=1,
     learning_rate=2e-3,
     anneal=False,
+    double=True,
     tau=0.005,
-    update_every=2,
+    first_epsilon=1,
     epsilon_decay=0.9999,
     final_epsilon=0.05,
+    max_steps=10_000,
     games_per_row=1,
     evaluations=100,
     eval_games=16,
@@ -119,7 +123,10 @@ def build_network(config: Config) -> keras.Model:
             x = keras.layers.Conv2D(width, 3, padding="same", activation="relu")(x)
         x = keras.layers.Flatten()(x)
     else:
-        x = keyview.read_view(inputs, config.filters, tell_pieces=False)
+        x, pieces = keyview.split(inputs)
+        for width in config.filters:
+            x = keras.layers.Conv1D(width, min(3, x.shape[1]), activation="relu")(x)
+        x = keras.layers.Concatenate()([keras.layers.Flatten()(x), pieces])
     for layer in [*relu_layers(config.hidden), keras.layers.Dense(KEYS)]:
         x = layer(x)
     return keras.Model(inputs, x, name=modelfile.model_name("tetris", config))
@@ -132,30 +139,15 @@ def make_player(config: Config, model: keras.Model) -> Player:
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    """Yields the model after each pass, for `main.py` to evaluate."""
     keras.utils.set_random_seed(config.seed)
-    rng = np.random.default_rng(config.seed)
     model = build_network(config)
-    learner = q_learner(model, config.tau, config.double)
-    memory = ReplayMemory(config.memory)
     games = config.new_games(config.games, run.training_seed)
-    run.keep(model, learner=learner, memory=memory, games=games, rng=rng)
+    task = Task(games, partial(observe, config), partial(keyrewards.step, config), restart)
+    learner = DQN(model, config, task)
+    run.keep(model, **learner.parts())
 
-    network = forward_pass(model)  # a graph, which follows the weights
     while run.going():
-        # Press a key in every game, and remember what came of it.
-        passes = run.steps // config.games
-        epsilon = max(config.epsilon_decay**passes, config.final_epsilon)
-        states = observe(config, games)
-        pressed = epsilon_greedy(network(states), epsilon, rng)
-        rewards, discounts = keyrewards.step(config, games, pressed)
-        memory.add(states, pressed, rewards, discounts, observe(config, games))
-        done = games["over"] | (games["steps"] == config.max_steps)
-        ended = games[done]
-        restart(games, done)
-
-        if len(memory) >= config.warm_up and passes % config.update_every == 0:
-            learner.update(config.rate(run), *memory.sample(config.batch_size, rng))
-
-        run.record(config.games, [ended], epsilon=epsilon, loss=learner.loss)
+        epsilon = config.epsilon(run.steps)
+        loss, ended = learner.iterate(epsilon, run.progress)
+        run.record(config.steps_an_iteration, ended, epsilon=epsilon, loss=loss)
         yield model

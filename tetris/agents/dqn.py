@@ -1,48 +1,54 @@
-"""`dqn` and `dqn-classic`: learn the value of the board that a placement leaves.
+"""`dqn` and `dqn-classic`: deep Q-learning for Tetris, whole in this one file.
 
     python tetris/main.py
     python tetris/main.py --agent dqn-classic
 
-It sees four numbers for each possible placement: the lines that it clears, and the holes,
-bumpiness and total height that it leaves. Its reward is the game's own score.
+The board that a placement leaves, its afterstate, is known before the placement is played. So the
+network needs no output for each action. It gives one number, the points still to come after an
+afterstate, and the agent plays the placement with the highest
 
-The network has one output, the points still to come after such a placement:
+    Q(board, placement) = reward(afterstate) + V(afterstate)
 
-    V(placement) = points of the next placement + discount * V(next placement)
+It sees four numbers of an afterstate, and its reward is the game's own score. Placements that stick
+out of the top are masked: it is offered one only when there is no other.
 
-This is Q-learning with a single action, since the choice is made by comparing inputs.
+It stores what followed each afterstate in a replay memory, and fits random batches of that to
+
+    V(afterstate) = reward(next afterstate) + discount * V_target(next afterstate)
+
+or to 0 where the game ended. The difference between the two sides is the TD error. The target
+network is a copy that follows slowly, so that the goal holds still while it is fitted.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 
-from common import flags, modelfile
-from common.backend import keras
-from common.config import Style
-from common.dqn import DQNConfig, epsilon_greedy, q_learner
+from common import UserError, flags, modelfile
+from common.backend import keras, tf
+from common.config import RunConfig, Style
 from common.evaluation import Player
 from common.kernels import count_bits, kernel
-from common.network import Forward, forward_pass, relu_layers
+from common.network import Forward, copy_of, for_each_batch, forward_pass, side_by_side
 from common.replay import ReplayMemory
 from common.run import Run
 from tetris.agents import features
 from tetris.game import PLACEMENTS, by_placement, outcomes, place, points, restart
 from tetris.settings import Rules
 
-INPUTS = 4
-LINES, HOLES, BUMPINESS, TOTAL_HEIGHT = range(INPUTS)
-INPUT_SCALE = [1 / 2, 1 / 5, 1 / 15, 1 / 50]  # brings each to about 1
+LINES, HOLES, BUMPINESS, TOTAL_HEIGHT = range(4)
+INPUT_SCALE = [1 / 2, 1 / 5, 1 / 15, 1 / 50]  # brings each input to about 1
+INPUTS = len(INPUT_SCALE)
 
 
 @dataclass(frozen=True)
-class Config(Rules, DQNConfig):
+class Config(Rules, RunConfig):
     PLAYS_WITH: ClassVar[tuple[str, ...]] = (*Rules.PLAYS_WITH, "value_unit", "add_points")
-
     CURVE: ClassVar[Style] = Style(log=True)
 
     hidden: flags.Widths = (64, 64)
@@ -52,43 +58,71 @@ class Config(Rules, DQNConfig):
     value_unit: flags.Count = 100
     """The points that an output of 1 stands for."""
     add_points: bool = True
-    """Choose by a placement's own points plus its value, not by its value alone."""
+    """Choose by a placement's own reward plus its value, not by its value alone."""
+    games: flags.Count = 128
+    """Games played at once."""
+    discount: flags.Fraction = 0.995
+    """What a reward is worth if it comes one piece later."""
+    memory: flags.Capacity = 100_000
+    """Steps kept in the replay memory."""
+    warm_up: flags.Capacity = 2_000
+    """Steps in the memory before learning starts."""
+    batch_size: flags.BatchSize = 512
+    """Steps drawn from the memory for one update."""
+    updates: flags.Updates = 1
+    """Updates in each iteration, and steps of the games."""
+    update_each_step: bool = True
+    """Learn while the games go on, on another core, not only after a game ends."""
     greedy_targets: bool = True
     """Learn from the best next placement, even when a random one was played."""
-    update_each_step: bool = True
-    """Update after every step of the games, not only after a game ends."""
+    learning_rate: flags.Positive = 2e-3
+    """Adam's step size at the start."""
+    anneal: bool = True
+    """Let the learning rate fall linearly to zero."""
+    tau: flags.Fraction = 0.1
+    """How far the target network moves to the network at each update. 1 is no target network."""
+    first_epsilon: flags.Fraction = 1.0
+    """The chance of a random placement, at the start."""
+    final_epsilon: flags.Fraction = 0.2
+    """It falls linearly to this."""
     exploration: flags.Fraction = 0.1
-    """The share of the run over which epsilon falls."""
+    """The share of the run that the fall takes."""
+
+    def __post_init__(self) -> None:
+        if self.warm_up > self.memory:
+            raise UserError(f"--warm-up must be at most --memory, which is {self.memory:,}.")
+
+    def fine_tuning(self) -> dict[str, Any]:
+        return {"learning_rate": self.learning_rate / 4, "first_epsilon": self.final_epsilon}
 
 
 TUNED = Config(
-    agent="dqn",
-    steps=4_000_000,
-    discount=0.995,
-    learning_rate=2e-3,
-    tau=0.1,
-    final_epsilon=0.2,
-    evaluations=8,
-    eval_steps=30_000,
+    agent="dqn", top_out="blocked", steps=4_000_000, updates=16, evaluations=8, eval_steps=30_000
 )
-CLASSIC = replace(
-    TUNED,
+CLASSIC = Config(  # ChesterHuynh/tetrisAI
     agent="dqn-classic",
-    steps=DQNConfig.steps,
+    height=20,
+    randomizer="bag",
+    top_out="blocked",
     episodes=2_000,
-    games=1,
-    discount=0.98,
-    memory=20_000,
-    learning_rate=0.005,
-    anneal=False,
-    tau=1,
-    final_epsilon=0,
-    exploration=0.75,
+    hidden=(64, 64),
     scale_inputs=False,
     value_unit=1,
     add_points=False,
-    greedy_targets=False,
+    games=1,
+    discount=0.98,
+    memory=20_000,
+    warm_up=2_000,
+    batch_size=512,
+    updates=1,
     update_each_step=False,
+    greedy_targets=False,
+    learning_rate=0.005,
+    anneal=False,
+    tau=1,
+    first_epsilon=1,
+    final_epsilon=0,
+    exploration=0.75,
     games_per_row=50,
     evaluations=40,
     eval_games=16,
@@ -98,27 +132,34 @@ PRESETS = {"dqn": TUNED, "dqn-classic": CLASSIC}
 
 
 @kernel
-def observe(results: np.ndarray) -> np.ndarray:
-    """The four inputs for each outcome of a placement."""
-    inputs = np.empty((len(results), INPUTS), np.float32)
-    for i, result in enumerate(results):
-        inputs[i, LINES] = count_bits(result.cleared)
-        inputs[i, HOLES] = features.holes(result.columns)
-        inputs[i, BUMPINESS] = features.bumpiness(result.columns)
-        inputs[i, TOTAL_HEIGHT] = features.total_height(result.columns)
+def observe(afterstates: np.ndarray) -> np.ndarray:
+    """The network's inputs. `@kernel` compiles the loop, with numba."""
+    inputs = np.empty((len(afterstates), INPUTS), np.float32)
+    for i, afterstate in enumerate(afterstates):
+        inputs[i, LINES] = count_bits(afterstate.cleared)
+        inputs[i, HOLES] = features.holes(afterstate.columns)
+        inputs[i, BUMPINESS] = features.bumpiness(afterstate.columns)
+        inputs[i, TOTAL_HEIGHT] = features.total_height(afterstate.columns)
     return inputs
 
 
+def reward(inputs: np.ndarray) -> np.ndarray:
+    """What the placements that leave these afterstates earn."""
+    return points(inputs[:, LINES])
+
+
 def build_network(config: Config) -> keras.Model:
-    scaling = [keras.layers.Rescaling(INPUT_SCALE)] if config.scale_inputs else []
-    layers = [keras.Input((INPUTS,)), *scaling, *relu_layers(config.hidden), keras.layers.Dense(1)]
+    layers = [keras.Input((INPUTS,))]
+    if config.scale_inputs:
+        layers.append(keras.layers.Rescaling(INPUT_SCALE))
+    layers += [keras.layers.Dense(width, "relu") for width in config.hidden]
+    layers.append(keras.layers.Dense(1))
     return keras.Sequential(layers, name=modelfile.model_name("tetris", config))
 
 
-def appraise(config: Config, network: Forward, inputs: np.ndarray) -> np.ndarray:
-    """What each placement is worth, in points."""
-    worth = network(inputs)[:, 0] * config.value_unit
-    return worth + points(inputs[:, LINES]) if config.add_points else worth
+def q_values(config: Config, network: Forward, inputs: np.ndarray) -> np.ndarray:
+    values = network(inputs)[:, 0] * config.value_unit
+    return values + reward(inputs) if config.add_points else values
 
 
 def make_player(config: Config, model: keras.Model) -> Player:
@@ -126,51 +167,87 @@ def make_player(config: Config, model: keras.Model) -> Player:
     network = forward_pass(model)
 
     def values(games: np.ndarray) -> np.ndarray:
-        results = outcomes(games)
-        return by_placement(len(games), results, appraise(config, network, observe(results)))
+        afterstates = outcomes(games)
+        return by_placement(
+            len(games), afterstates, q_values(config, network, observe(afterstates))
+        )
 
     return Player(config, values, place)
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    """Yields the model after each pass, for `main.py` to evaluate."""
     keras.utils.set_random_seed(config.seed)
     rng = np.random.default_rng(config.seed)
     model = build_network(config)
-    learner = q_learner(model, config.tau)
+    target = copy_of(model)
+    optimizer = keras.optimizers.Adam(config.learning_rate)
+    optimizer.build(model.trainable_variables)
     memory = ReplayMemory(config.memory)
     games = config.new_games(config.games, run.training_seed)
-    states = np.zeros((config.games, INPUTS), np.float32)  # each game's last placement
-    run.keep(model, learner=learner, memory=memory, games=games, states=states, rng=rng)
+    states = np.zeros((config.games, INPUTS), np.float32)  # each game's last afterstate
+    run.keep(
+        model,
+        target=target,
+        optimizer=optimizer,
+        memory=memory,
+        games=games,
+        states=states,
+        rng=rng,
+    )
 
-    network = forward_pass(model)
-    each_game = np.arange(config.games)
-    only_action = np.zeros(config.games, np.int32)
-    while run.going():
-        # Play one piece in every game.
-        results = outcomes(games)
-        seen = observe(results)
-        values = by_placement(config.games, results, appraise(config, network, seen))
+    def update(states: Any, rewards: Any, discounts: Any, next_states: Any) -> Any:
+        """One step of gradient descent on the mean squared TD error of a batch."""
+        goals = rewards + discounts * target(next_states)[:, 0]
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean(tf.square(goals - model(states, training=True)[:, 0]))
+        optimizer.apply(tape.gradient(loss, model.trainable_variables))
+        for old, new in zip(target.weights, model.weights, strict=True):
+            old.assign((1 - config.tau) * old + config.tau * new)
+        return loss
+
+    def play_a_piece() -> np.ndarray:
+        """Play one piece in every game, and remember it. Returns the games that ended."""
+        afterstates, each_game = outcomes(games), np.arange(config.games)
+        seen = observe(afterstates)
+        values = by_placement(config.games, afterstates, q_values(config, network, seen))
         inputs = np.zeros((config.games, PLACEMENTS, INPUTS), np.float32)
-        inputs[results["game"], results["placement"]] = seen
-        epsilon = run.schedule(1, config.final_epsilon, config.exploration)
-        played = epsilon_greedy(values, epsilon, rng)
+        inputs[afterstates["game"], afterstates["placement"]] = seen
+
+        best = values.argmax(1)
+        at_random = (rng.random(values.shape) + (values > -np.inf)).argmax(1)  # of those allowed
+        played = np.where(rng.random(config.games) < epsilon, at_random, best)
+
+        # Nothing follows the last afterstate if this piece was blocked, or fits nowhere.
+        alive = ~games["over"] & (values[each_game, best] > -np.inf)
+        next_states = inputs[each_game, best if config.greedy_targets else played]
+        rewards = np.float32(alive * reward(next_states) / config.value_unit)
+        memory.add(states, rewards, np.float32(alive * config.discount), next_states)
+
         place(games, played)
+        states[:] = inputs[each_game, played] * alive[:, None]  # an empty board is all zeros
+        ended = games[~alive]
+        restart(games, ~alive)
+        return ended
 
-        # Remember what followed the last placement.
-        over = games["over"].copy()
-        successors = inputs[each_game, values.argmax(1) if config.greedy_targets else played]
-        discounts = np.where(over, 0, np.float32(config.discount))
-        rewards = points(successors[:, LINES]) * ~over / config.value_unit
-        memory.add(states, only_action, rewards, discounts, successors)
-        states[:] = inputs[each_game, played]  # all zero, like an empty board, where a game ended
-        ended = games[over]
-        restart(games, over)
+    def play() -> list[np.ndarray]:
+        return [play_a_piece() for _ in range(config.updates)]
 
-        # Learn from a batch of memories.
-        if len(memory) >= config.warm_up and (config.update_each_step or len(ended)):
-            learner.update(config.rate(run), *memory.sample(config.batch_size, rng))
+    def draw_batches() -> list[np.ndarray]:
+        rate = run.schedule(config.learning_rate, 0) if config.anneal else config.learning_rate
+        optimizer.learning_rate = rate
+        return memory.sample((config.updates, config.batch_size), rng)
+
+    learn = for_each_batch(update, model)
+    network = forward_pass(model)  # a copy, which can play while the model learns
+    while run.going():
+        epsilon = run.schedule(config.first_epsilon, config.final_epsilon, config.exploration)
+        warm = len(memory) >= config.warm_up
+        if warm and config.update_each_step:
+            loss, ended = side_by_side(partial(learn, *draw_batches()), play)
+        else:
+            ended = play()
+            loss = learn(*draw_batches()) if warm and any(map(len, ended)) else None
+        if loss is not None:
             network = forward_pass(model)
-
-        run.record(config.games, [ended], epsilon=epsilon, loss=learner.loss)
+        run.record(config.updates * config.games, ended, epsilon=epsilon, loss=loss)
         yield model

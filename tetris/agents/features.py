@@ -106,3 +106,8 @@ def diversity(columns: np.ndarray) -> int:
     for x in range(WIDTH - 1):
         seen |= 1 << (height_step(columns, x) + 2) % 64
     return count_bits(seen & 0b11111)
+
+
+def cells(afterstates: np.ndarray, height: int = 20) -> np.ndarray:
+    """Boards as [board, row from the floor, x], with 1 for a full cell, for features in NumPy."""
+    return afterstates["columns"][:, None, :] >> np.arange(height)[:, None] & 1

@@ -1,11 +1,12 @@
 """What the key-press agents are rewarded for. Holes and wells are counted here, in training only.
 
-The source pays for lines, which a beginner almost never clears. The shaped reward pays for every
-piece by how much tidier it leaves the board, and for every key by how much better a place it brings
-the ghost to.
+The source pays for lines, which a beginner almost never clears. The shaped reward is a controller
+with hand-picked weights: it pays for every piece by how much tidier it leaves the board, and for
+every key by how much better a place it brings the ghost to.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +18,6 @@ from tetris.game import HARD_DROP, SHAPES, WIDTH, Game, ghost_row, press, step_k
 
 @dataclass(frozen=True)
 class Rewards:
-    discount: flags.Fraction = 0.5
-    """What a reward is worth if it comes one piece later, or else one key later."""
     discount_by_piece: bool = True
     """Discount only when a piece locks, so that a good place is worth as much from afar."""
     line_reward: flags.Reward = 0.0
@@ -34,26 +33,29 @@ class Rewards:
     shaping: flags.Reward = 1.0
     """The weight of the rewards for a tidy board and a well placed ghost."""
     source_rewards: bool = False
-    """Use the source project's rewards, and its discount of 0.99 a key, in place of these eight."""
+    """Use the source project's rewards, and its discount of 0.99 a key, in place of these."""
 
 
-SOURCE_REWARDS = Rewards(
-    discount=0.99,
-    discount_by_piece=False,
-    line_reward=1.0,
-    piece_reward=0.05,
-    step_reward=0.05,
-    death_reward=-1.0,
-    shaping=0.0,
-)
+SOURCE_REWARDS: dict[str, Any] = {
+    "discount": 0.99,
+    "discount_by_piece": False,
+    "line_reward": 1.0,
+    "square_lines": False,
+    "piece_reward": 0.05,
+    "step_reward": 0.05,
+    "death_reward": -1.0,
+    "shaping": 0.0,
+}
 
 
-def check(rewards: Rewards) -> None:
+def check(config: Any) -> None:
     """Refuse a reward flag that --source-rewards would overrule."""
-    for name, default in vars(Rewards(source_rewards=True)).items():
-        expected = default, getattr(SOURCE_REWARDS, name)
-        if rewards.source_rewards and getattr(rewards, name) not in expected:
-            raise UserError(f"--source-rewards sets --{name.replace('_', '-')} too. Drop one.")
+    for name, value in SOURCE_REWARDS.items():
+        if config.source_rewards and getattr(config, name) not in (
+            getattr(type(config), name),
+            value,
+        ):
+            raise UserError(f"--source-rewards sets {flags.spelled(name)} too. Drop one.")
 
 
 @kernel
@@ -83,13 +85,14 @@ def appraise(games: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return mess, perch, promise
 
 
-def step(rewards: Rewards, games: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def step(config: Any, games: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Press a key in each game. Returns each step's reward and its discount.
 
-    The reward for the ghost is discount * promise after - promise before. Along any way of playing
-    these terms cancel, so they pay a piece's reward early and leave the best policy as it was.
+    `config` has the `Rewards` and a `discount`. The reward for the ghost is potential-based shaping:
+    discount * promise after - promise before. Along any way of playing these terms cancel, so they
+    pay a piece's reward early and leave the best policy as it was.
     """
-    rewards = SOURCE_REWARDS if rewards.source_rewards else rewards
+    rewards = replace(config, **SOURCE_REWARDS) if config.source_rewards else config
     lines, pieces = games["lines"].copy(), games["pieces"].copy()
     old_mess, perch, old_promise = appraise(games)
     step_keys(games, keys)

@@ -1,9 +1,8 @@
-"""What the tuned key-press agents see, and the layers that read it.
+"""What the tuned key-press agents see.
 
 They see cells and pieces from the screen, never counts of holes or heights.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -49,24 +48,9 @@ def observe(games: np.ndarray) -> np.ndarray:
     return states
 
 
-def read_view(inputs: Any, filters: Sequence[int], tell_pieces: bool) -> Any:
-    """Convolutions that slide sideways over the view, flattened, beside the other inputs.
-
-    What they learn of a fit under the ghost then also finds that fit some columns away. With
-    `tell_pieces`, the pieces set the first one's biases and the last one's gains, so that the
-    convolutions look for what suits them.
-    """
+def split(inputs: Any) -> tuple[Any, Any]:
+    """A network's inputs as the view, by [column, row], and the rest, which tell the pieces."""
     layers = keras.layers
     as_list = layers.Reshape((INPUTS, 1))(inputs)
-    x = layers.Reshape((COLUMNS, ROWS))(layers.Cropping1D((0, INPUTS - POSE))(as_list))
-    pieces = layers.Flatten()(layers.Cropping1D((POSE, 0))(as_list))
-    for number, width in enumerate(filters):
-        x = layers.Conv1D(width, min(3, x.shape[1]))(x)
-        if tell_pieces and number == 0:
-            biases = layers.Dense(width, use_bias=False)(pieces)
-            x = layers.Add()([x, layers.Reshape((1, width))(biases)])
-        x = layers.ReLU()(x)
-    if tell_pieces:
-        gains = layers.Dense(filters[-1], bias_initializer="ones")(pieces)
-        x = layers.Multiply()([x, layers.Reshape((1, filters[-1]))(gains)])
-    return layers.Concatenate()([layers.Flatten()(x), pieces])
+    view = layers.Reshape((COLUMNS, ROWS))(layers.Cropping1D((0, INPUTS - POSE))(as_list))
+    return view, layers.Flatten()(layers.Cropping1D((POSE, 0))(as_list))

@@ -3,7 +3,8 @@
     python tetris/main.py --agent ppo
 
 It sees the cells around its ghost, the falling piece, the hold and the next piece, and presses one
-of eight keys a step. `keyview.py` has that view, and `keyrewards.py` its rewards.
+of eight keys a step. It is paid for a tidy board. `ddqn` shares that view and those rewards, so
+they are in `keyview.py` and `keyrewards.py`. The update is in `common/ppo.py`.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from common.backend import keras
 from common.config import Style
 from common.evaluation import Player
 from common.network import forward_pass, relu_layers
-from common.ppo import PPOConfig, Rollout, improve, output_layer, ppo_learner, softmax
+from common.ppo import PPO, PPOConfig, Rollout, output_layer, probabilities
 from common.run import Run
 from tetris.agents import keyrewards, keyview
 from tetris.agents.keyview import observe
@@ -31,6 +32,8 @@ from tetris.settings import KeyRules
 class Config(KeyRules, keyrewards.Rewards, PPOConfig):
     CURVE: ClassVar[Style] = Style(log=True)
 
+    discount: flags.Fraction = 0.5
+    """What a reward is worth if it comes one piece later, or else one key later."""
     filters: flags.Widths = (32, 32)
     """The channels of each convolution."""
     hidden: flags.Widths = (128,)
@@ -61,8 +64,21 @@ PRESETS = {
 
 
 def build_network(config: Config) -> keras.Model:
+    """The convolutions slide sideways, so what they learn of a fit under the ghost also finds that
+    fit some columns away. The pieces set the first one's biases and the last one's gains, so that
+    they look for what suits those pieces."""
+    layers = keras.layers
     inputs = keras.Input((keyview.INPUTS,))
-    x = keyview.read_view(inputs, config.filters, tell_pieces=True)
+    x, pieces = keyview.split(inputs)
+    for number, width in enumerate(config.filters):
+        x = layers.Conv1D(width, min(3, x.shape[1]))(x)
+        if number == 0:
+            biases = layers.Dense(width, use_bias=False)(pieces)
+            x = layers.Add()([x, layers.Reshape((1, width))(biases)])
+        x = layers.ReLU()(x)
+    gains = layers.Dense(width, bias_initializer="ones")(pieces)
+    x = layers.Multiply()([x, layers.Reshape((1, width))(gains)])
+    x = layers.Concatenate()([layers.Flatten()(x), pieces])
     for layer in [*relu_layers(config.hidden), output_layer(KEYS)]:
         x = layer(x)
     return keras.Model(inputs, x, name=modelfile.model_name("tetris", config))
@@ -71,7 +87,7 @@ def build_network(config: Config) -> keras.Model:
 def make_player(config: Config, model: keras.Model) -> Player:
     modelfile.check_shapes(model, (keyview.INPUTS,), KEYS + 1)
     network = forward_pass(model)
-    return Player(config, lambda games: softmax(network(observe(games))[:, :-1]), step_keys)
+    return Player(config, lambda games: probabilities(network(observe(games))), step_keys)
 
 
 def spoil(games: np.ndarray, share: float, rng: np.random.Generator) -> None:
@@ -84,26 +100,25 @@ def spoil(games: np.ndarray, share: float, rng: np.random.Generator) -> None:
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    """Yields the model after each pass, for `main.py` to evaluate."""
     keras.utils.set_random_seed(config.seed)
     rng = np.random.default_rng(config.seed)
     model = build_network(config)
-    learner = ppo_learner(model, config)
+    learner = PPO(model, config, rng)
     games = config.new_games(config.games, run.training_seed)
-    run.keep(model, learner=learner, games=games, rng=rng)
+    run.keep(model, games=games, **learner.parts())
 
-    network = forward_pass(model)  # a graph, which follows the weights
-    rollout = Rollout(config, observe(games))
-    while run.going():
+    def play(rollout: Rollout) -> list[np.ndarray]:
         spoil(games, config.mishaps, rng)
-        states, ended = observe(games), []
+        ended = []
         for t in range(config.rollout):
-            pressed = rollout.act(t, states, network(states), rng)
-            rollout.rewards[t], rollout.discounts[t] = keyrewards.step(config, games, pressed)
+            keys = rollout.act(t, observe(games))
+            rollout.rewards[t], rollout.discounts[t] = keyrewards.step(config, games, keys)
             ended.append(games[games["over"]])
             restart(games, games["over"].copy())
-            states = observe(games)
+        rollout.finish(observe(games))
+        return ended
 
-        improve(learner, config, run, rollout, network(states)[:, -1], rng)
-        run.record(rollout.actions.size, ended, loss=learner.loss)
+    while run.going():
+        loss, ended = learner.iterate(play, run.progress)
+        run.record(config.steps_an_iteration, ended, loss=loss)
         yield model

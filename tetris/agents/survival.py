@@ -2,8 +2,9 @@
 
     python tetris/main.py --agent survival
 
-It sees the board that each placement of the current piece would leave, and no later piece. It has
-no reward: the network learns L, the logarithm of the discounted chance of dying from a board,
+It sees the afterstate of each placement, the board that it would leave, and no later piece.
+Placements that stick out of the top are masked. It has no reward: the network learns L, the
+logarithm of the discounted chance of dying from a board,
 
     L(board) = log( discount * mean over the 7 pieces of exp( min over placements of L(next) ) )
 
@@ -16,7 +17,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from functools import partial
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
@@ -25,8 +27,14 @@ from common.backend import keras, tf
 from common.config import RunConfig, Style
 from common.evaluation import Player
 from common.kernels import kernel
-from common.network import Forward, forward_pass, relu_layers
-from common.network.learner import Learner
+from common.network import (
+    Forward,
+    for_each_batch,
+    forward_pass,
+    on_all_cores,
+    relu_layers,
+    side_by_side,
+)
 from common.replay import ReplayMemory
 from common.run import Run
 from tetris.agents import features
@@ -80,8 +88,13 @@ class Config(Rules, RunConfig):
     """The latest targets to learn from."""
     batch_size: flags.BatchSize = 512
     """Targets in each update. There is one update a step."""
+    updates: flags.Updates = 1
+    """Updates in each iteration, and steps of the games, which go on meanwhile."""
     learning_rate: flags.Positive = 6e-3
     """Adam's step size at the start. It falls linearly to zero."""
+
+    def fine_tuning(self) -> dict[str, Any]:
+        return {"learning_rate": self.learning_rate / 4}
 
 
 PRESETS = {
@@ -90,6 +103,7 @@ PRESETS = {
         height=10,
         randomizer="uniform",
         steps=3_000_000,
+        updates=2,
         evaluations=2,
         eval_games=64,
         eval_steps=20_000,
@@ -129,8 +143,8 @@ def observe(boards: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def in_view(games: np.ndarray, results: np.ndarray) -> np.ndarray:
-    """The VIEW rows of each outcome that the network is shown.
+def in_view(games: np.ndarray, afterstates: np.ndarray) -> np.ndarray:
+    """The VIEW rows of each afterstate that the network is shown.
 
     On a taller board the view slides up with the stack, just enough for any piece to land in it.
     """
@@ -140,10 +154,10 @@ def in_view(games: np.ndarray, results: np.ndarray) -> np.ndarray:
         for x in range(WIDTH):
             top = max(top, column_height(game.columns[x]))
         floors[i] = max(0, min(top + HEADROOM, game.height) - VIEW)
-    boards = np.empty((len(results), WIDTH), np.int64)
-    for i, result in enumerate(results):
+    boards = np.empty((len(afterstates), WIDTH), np.int64)
+    for i, afterstate in enumerate(afterstates):
         for x in range(WIDTH):
-            boards[i, x] = result.columns[x] >> floors[result.game]
+            boards[i, x] = afterstate.columns[x] >> floors[afterstate.game]
     return boards
 
 
@@ -160,8 +174,10 @@ def build_network(config: Config) -> keras.Model:
 
 def safety(network: Forward, games: np.ndarray) -> np.ndarray:
     """Minus the network's output for every placement, so that the highest is the one to play."""
-    results = outcomes(games)
-    return by_placement(len(games), results, -network(observe(in_view(games, results)))[:, 0])
+    afterstates = outcomes(games)
+    return by_placement(
+        len(games), afterstates, -network(observe(in_view(games, afterstates)))[:, 0]
+    )
 
 
 def make_player(config: Config, model: keras.Model) -> Player:
@@ -183,37 +199,55 @@ def back_up(config: Config, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    """Yields the model after each pass, for `main.py` to evaluate."""
     keras.utils.set_random_seed(config.seed)
     rng = np.random.default_rng(config.seed)
     model = build_network(config)
-    learner = Learner(model, lambda x, goal: tf.reduce_mean(tf.square(model(x)[:, 0] - goal)))
+    optimizer = keras.optimizers.Adam()
+    optimizer.build(model.trainable_variables)
     memory = ReplayMemory(config.memory)
     # Training needs the top of the board in view, so it never uses a taller one.
     games = new_games(config.games, run.training_seed, height=min(config.height, VIEW))
-    run.keep(model, learner=learner, memory=memory, games=games, rng=rng)
+    run.keep(model, optimizer=optimizer, memory=memory, games=games, rng=rng)
 
-    each_game = np.arange(config.games)
-    while run.going():
-        # Try every placement of all seven pieces on each board.
+    def update(inputs: Any, goals: Any) -> Any:
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean(tf.square(model(inputs, training=True)[:, 0] - goals))
+        optimizer.apply(tape.gradient(loss, model.trainable_variables))
+        return loss
+
+    def play_a_piece(network: Forward) -> np.ndarray:
+        """Try every placement of all seven pieces on each board. Returns the games that ended."""
         trials = games.repeat(PIECES)
         trials["piece"] = np.tile(np.arange(PIECES), config.games)
-        values = safety(forward_pass(model), trials).reshape(config.games, PIECES, -1)
+        values = on_all_cores(partial(safety, network), trials).reshape(config.games, PIECES, -1)
         targets, risks = back_up(config, -values.max(2))
         memory.add(games["columns"], targets)
 
         # Deal the dangerous pieces more often, to visit the rare boards on which games are lost.
         pieces = (config.tilt * risks + rng.gumbel(size=risks.shape)).argmax(1)
         games["piece"] = pieces
-        place(games, values[each_game, pieces].argmax(1))
+        place(games, values[np.arange(config.games), pieces].argmax(1))
         ended = games[games["over"]]
         restart(games, games["over"].copy())
+        return ended
 
-        # Fit recent targets. A board and its mirror image are equally safe.
-        boards, goals = memory.sample(config.batch_size, rng)
-        boards[::2] = boards[::2, ::-1]
-        rate = run.schedule(config.learning_rate, 0) * run.schedule(0, 1, WARM_UP)
-        learner.update(rate, observe(boards), goals)
+    def play(network: Forward) -> list[np.ndarray]:
+        return [play_a_piece(network) for _ in range(config.updates)]
 
-        run.record(config.games, [ended], loss=learner.loss)
+    def fit(boards: np.ndarray, goals: np.ndarray) -> float:
+        boards[:, ::2] = boards[:, ::2, ::-1]  # a board and its mirror image are equally safe
+        return learn(observe(boards.reshape(-1, WIDTH)).reshape(*goals.shape, INPUTS), goals)
+
+    learn = for_each_batch(update, model)
+    while run.going():
+        network = forward_pass(model)  # a copy, which plays while the model learns
+        optimizer.learning_rate = run.schedule(config.learning_rate, 0) * run.schedule(
+            0, 1, WARM_UP
+        )
+        if len(memory):
+            batches = memory.sample((config.updates, config.batch_size), rng)
+            loss, ended = side_by_side(partial(fit, *batches), partial(play, network))
+        else:
+            loss, ended = None, play(network)
+        run.record(config.updates * config.games, ended, loss=loss)
         yield model
