@@ -40,7 +40,7 @@ class DQNConfig(RunConfig):
     update_every: ranges.Count = 1
     """Steps of the games for each update."""
     updates: ranges.Updates = 1
-    """Updates in each iteration. If there are several, the games go on meanwhile, on another core."""
+    """Updates in each iteration. With several, the games go on meanwhile, on another core."""
     learning_rate: ranges.Positive = 1e-3
     """Adam's step size at the start."""
     anneal: bool = True
@@ -86,7 +86,7 @@ class Task:
     observe: Callable[[np.ndarray], np.ndarray]
     """From games to the network's inputs."""
     step: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
-    """Plays an action in each game. Returns the rewards and the discounts, which are 0 at an end."""
+    """Plays an action in each game. Returns the rewards and discounts, which are 0 at an end."""
     restart: Callable[[np.ndarray, np.ndarray], None]
 
 
@@ -146,7 +146,7 @@ class DQN:
         return ended
 
     def iterate(self, epsilon: float, progress: float) -> tuple[float | None, list[np.ndarray]]:
-        """Learn and play. Returns the loss and the games that ended. `progress` goes from 0 to 1."""
+        """Learn and play. Returns the loss and the games that ended. `progress` is 0 to 1."""
         config = self.config
         if len(self.memory) < config.warm_up:
             return None, self.play(forward_pass(self.model), epsilon)

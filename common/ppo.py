@@ -66,7 +66,7 @@ class PPOConfig(RunConfig):
 
 
 class Rollout:
-    """Some steps of all games, as arrays by [step, game]. The agent fills in rewards and discounts."""
+    """Some steps of all games, as arrays by [step, game]. The agent adds rewards and discounts."""
 
     def __init__(self, config: PPOConfig, network: Forward, rng: np.random.Generator) -> None:
         self._network, self._rng = network, rng

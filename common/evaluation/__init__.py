@@ -7,8 +7,8 @@ function.py   a plain function as a player
 result.py     `evaluate.py`'s flags and figures, which report.py puts in words
 """
 
-from common.evaluation.games import CORES, play
+from common.evaluation.games import play
 from common.evaluation.player import Player, random_values
 from common.evaluation.statistics import interval
 
-__all__ = ["CORES", "Player", "interval", "play", "random_values"]
+__all__ = ["Player", "interval", "play", "random_values"]

@@ -1,6 +1,5 @@
 """Playing whole games without a window, on every core."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,9 +8,9 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 import numpy as np
 
 from common.backend.console import progress_bar
+from common.backend.machine import CORES
 from common.evaluation.player import Player
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 BATCH = 256  # the most games that one thread plays at once
 TURN_SECONDS = 0.05  # how long a player plays before it is asked to stop, or the bar moves
 NO_CAP = 2**62

@@ -54,7 +54,7 @@ def _graph(function: Callable[..., Any], *specs: Any) -> Any:
 
 
 def _is_dense_stack(model: keras.Model) -> bool:
-    """Whether it is plain Dense layers, linear or ReLU, after at most a Rescaling with no offset."""
+    """Whether it is linear or ReLU Dense layers, after at most a Rescaling with no offset."""
     if type(model) is not keras.Sequential or len(model.input_shape) != 2:
         return False
     layers = list(model.layers)

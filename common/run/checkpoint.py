@@ -75,7 +75,7 @@ def _fill(array: np.ndarray, saved: np.ndarray) -> None:
     if array.shape != saved.shape:
         raise ValueError(saved.shape)
     for field in saved.dtype.names or [...]:  # a game's record may have gained fields
-        array[field] = saved[field]  # type: ignore[index]
+        array[field] = saved[field]
 
 
 def _variables(part: Any) -> list[Any]:

@@ -12,8 +12,8 @@ import tyro
 
 from common import UserError, flags
 from common.backend.games import part_of, read_game
-from common.evaluation import CORES
-from common.run.settings import read_config, to_json
+from common.backend.machine import CORES
+from common.run.settings import make_config, to_json, typed_keywords
 from common.sweep.trial import RESULT, Job
 
 MAX_TRIALS = 10_000
@@ -56,7 +56,7 @@ class Trial:
 def plan(options: Options, other_flags: list[str]) -> list[Trial]:
     """Every trial, each checked as main.py would check it."""
     game, axes = read_game(options.game), _axes(options)
-    presets = part_of(game, "agents").TRAINABLE
+    roster = part_of(game, "agents").ROSTER
     test_flags = ["--episodes", str(options.test_games)]
     test_flags += [] if options.test_steps is None else ["--max-steps", str(options.test_steps)]
     models: dict[Any, bytes | None] = {}  # of --init, each read once
@@ -66,10 +66,10 @@ def plan(options: Options, other_flags: list[str]) -> list[Trial]:
         setting = " ".join(f"{name}={value}" for name, value in pairs) or "defaults"
         for seed in range(options.seed, options.seed + options.seeds):
             train_flags = [*other_flags, *itertools.starmap(_as_flag, pairs), f"--seed={seed}"]
-            config = read_config(game, presets, None, train_flags)
+            config = make_config(roster, **typed_keywords(roster, None, train_flags))
             if config.resume:
                 raise UserError("a sweep starts new runs. Use --init in place of --resume.")
-            init = getattr(config, "init", None)
+            init = config.init
             if init not in models:
                 models[init] = Path(init).read_bytes() if init and Path(init).is_file() else None
             job = Job(game, train_flags, test_flags, models[init])

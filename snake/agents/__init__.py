@@ -4,7 +4,7 @@ from typing import Any
 
 from common.evaluation.agent import Agent
 from common.evaluation.roster import Roster
-from snake.agents import baselines, function, dqn, ppo
+from snake.agents import baselines, dqn, function, ppo
 from snake.game import GAME
 from snake.settings import OtherRules
 

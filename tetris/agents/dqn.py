@@ -220,8 +220,8 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
         # Nothing follows the last afterstate if this piece was blocked, or fits nowhere.
         alive = ~games["over"] & (values[each_game, best] > -np.inf)
         next_states = inputs[each_game, best if config.greedy_targets else played]
-        rewards = np.float32(alive * reward(next_states) / config.value_unit)
-        memory.add(states, rewards, np.float32(alive * config.discount), next_states)
+        rewards = alive * reward(next_states).astype(np.float32) / config.value_unit
+        memory.add(states, rewards, alive * np.float32(config.discount), next_states)
 
         place(games, played)
         states[:] = inputs[each_game, played] * alive[:, None]  # an empty board is all zeros

@@ -88,9 +88,9 @@ def appraise(games: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def step(config: Any, games: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Press a key in each game. Returns each step's reward and its discount.
 
-    `config` has the `Rewards` and a `discount`. The reward for the ghost is potential-based shaping:
-    discount * promise after - promise before. Along any way of playing these terms cancel, so they
-    pay a piece's reward early and leave the best policy as it was.
+    `config` has the `Rewards` and a `discount`. The reward for the ghost is potential-based
+    shaping: discount * promise after - promise before. Along any way of playing these terms cancel,
+    so they pay a piece's reward early and leave the best policy as it was.
     """
     rewards = replace(config, **SOURCE_REWARDS) if config.source_rewards else config
     lines, pieces = games["lines"].copy(), games["pieces"].copy()
