@@ -121,7 +121,7 @@ def _as_text(hint: Any) -> Any:
     from tyro.constructors import PrimitiveConstructorSpec
 
     if hint == bool | None:  # --flag or --no-flag, and None if neither is typed
-        return DisallowNone[bool | None]
+        return DisallowNone[hint]  # type: ignore[misc]
     reader = _reader(hint)
     if reader is None:
         return hint
