@@ -62,7 +62,7 @@ class Logbook:
             for name in (PROGRESS, EVALUATIONS)
         }
         self._events: Path | None = None  # TensorBoard's file, while it has every saved row
-        self._warned: set[Path] = set()
+        self._warned: set[Path | str] = set()
         self.flush()
 
     @property
@@ -77,6 +77,8 @@ class Logbook:
         waiting = self._journals[name].waiting
         if len(waiting) < MAX_WAITING:
             waiting.append({column: _cell(value) for column, value in (position | values).items()})
+        else:
+            self._warn_once(name, f"{MAX_WAITING:,} rows are waiting, so {name} will have a gap.")
         if time.monotonic() - self._written_at > WRITE_SECONDS:
             self._write()
 
@@ -152,10 +154,13 @@ class Logbook:
         try:
             yield
         except _TROUBLE as error:
-            if path not in self._warned:
-                self._warned.add(path)
-                reason = getattr(error.__cause__ or error, "strerror", None) or error
-                warn(f"warning: cannot update {path}: {reason}. Its rows wait until it can be.")
+            reason = getattr(error.__cause__ or error, "strerror", None) or error
+            self._warn_once(path, f"cannot update {path}: {reason}. Its rows will wait for it.")
+
+    def _warn_once(self, about: Path | str, text: str) -> None:
+        if about not in self._warned:
+            self._warned.add(about)
+            warn(f"warning: {text}")
 
 
 def _cell(value: Any) -> str:

@@ -101,5 +101,5 @@ def _as_flag(name: str, value: str) -> str:
 
 def _digest(config: Any, job: Job) -> str:
     """A trial's folder is named by all that decides its result, so that none is ever stale."""
-    settings = json.dumps([to_json(config), job.test_flags], default=str).encode()
+    settings = json.dumps([to_json(config), job.test_flags]).encode()
     return hashlib.sha256(settings + (job.init or b"")).hexdigest()[:10]

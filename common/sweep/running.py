@@ -2,8 +2,6 @@
 
 import contextlib
 import json
-import signal
-import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -12,6 +10,8 @@ from typing import Any
 from common import UserError
 from common.backend.console import say, warn
 from common.backend.files import atomic, writing
+from common.run.settings import to_json
+from common.run.signals import Stopped, StopRequest
 from common.sweep import trial as trial_module
 from common.sweep.plan import Options, Trial
 from common.sweep.trial import RESULT, run_trial
@@ -24,18 +24,19 @@ def run_missing(options: Options, trials: list[Trial]) -> int:
     if not missing:
         return 0
     workers = _cluster(options.scheduler) if options.scheduler else _here(options.workers)
-    with _noting_signals() as signals, workers as (executor, stop):
+    stopped = StopRequest()
+    with stopped.listening(), workers as (executor, stop):
         for folder in {trial.folder.parent for trial in missing}:
             with writing(folder):
                 folder.mkdir(parents=True, exist_ok=True)
         pending = {executor.submit(run_trial, trial.job, stop): trial for trial in missing}
-        while pending and not signals:  # with a timeout, or Windows would not deliver Ctrl-C
+        while pending and not stopped():  # with a timeout, or Windows would not deliver Ctrl-C
             for future in wait(pending, 0.1, FIRST_COMPLETED).done:
                 _keep(pending.pop(future), future)
     left = sum(not trial.done for trial in missing)
-    if signals:
+    if stopped():
         warn(f"Stopped, with {left} trials left. The same command runs them.")
-        sys.exit(128 + signals[0])
+        raise Stopped(stopped.number)
     return left
 
 
@@ -45,7 +46,8 @@ def _keep(trial: Trial, future: Future) -> None:
     except Exception as error:  # the trial's own, or the cluster's
         say(f"failed: {trial.setting}, seed {trial.config.seed}: {error}")
         return
-    result = json.loads(files[RESULT]) | {"model": str(trial.folder / "best_model.h5")}
+    result = json.loads(files.pop(RESULT)) | {"model": str(trial.folder / "best_model.h5")}
+    files["config.json"] = json.dumps(to_json(trial.config), indent=2).encode()
     files[RESULT] = json.dumps(result).encode()
     with writing(trial.folder):
         trial.folder.mkdir(exist_ok=True)
@@ -86,20 +88,3 @@ def _cluster(address: str) -> Iterator[tuple[Executor, Any]]:
         finally:
             with contextlib.suppress(Exception):  # the scheduler may be gone
                 stop.set()
-
-
-@contextlib.contextmanager
-def _noting_signals() -> Iterator[list[int]]:
-    """A list to which Ctrl-C, SIGTERM or a closed terminal adds its number."""
-    caught: list[int] = []
-    numbers = [n for n in signal.Signals if n.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
-    before = {
-        number: signal.signal(number, lambda got, _: caught.append(got))
-        for number in numbers
-        if signal.getsignal(number) != signal.SIG_IGN  # as under nohup
-    }
-    try:
-        yield caught
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

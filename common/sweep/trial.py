@@ -34,7 +34,7 @@ def run_trial(job: Job, stop: Any) -> dict[str, bytes]:
         [model] = scratch.glob("models/*/*/best_model.h5")
         words = ["--json", "--model", str(model), *job.test_flags]
         result = _run(f"{job.game}.evaluate", words, stop)
-        kept = [model, *scratch.glob("log/*/*/*.csv"), *scratch.glob("log/*/*/config.json")]
+        kept = [model, *scratch.glob("log/*/*/*.csv")]
         return {path.name: path.read_bytes() for path in kept} | {RESULT: result}
 
 

@@ -2,18 +2,20 @@ import contextlib
 import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import h5py
 import numpy as np
 import psutil
 import pytest
 
 from common.sweep.plan import Options, plan
 from common.sweep.results import align
-from tests.scripts import call, evaluate, finish, refusal, start, succeed, wait_until
+from tests.scripts import DATA, call, evaluate, finish, refusal, start, succeed, wait_until
 
 SWEEP = (
     "common/sweep/__main__.py flappy --agent qtable-classic --episodes 1500 "
@@ -73,6 +75,19 @@ def test_values_of_every_kind_reach_main():
     trials = plan(Options("tetris", grid, seeds=1), ["--agent", "ddqn"])
     seen = [(t.config.hidden, t.config.death_reward, t.config.double) for t in trials]
     assert seen == [(hidden, -1, double) for hidden in ((8, 8), (16,)) for double in (True, False)]
+
+
+def test_a_trial_starts_from_a_model_given_by_a_relative_path():
+    model = shutil.copy(DATA / "v1" / "flappy-qtable-classic" / "best_model.h5", "my table.h5")
+    line = f"{SWEEP} --seeds 1 --episodes 1 --discount 0 --grid"
+    succeed(line, f"init={model}")
+    [trained] = FOLDER.glob("*/best_model.h5")
+    with h5py.File(model) as before, h5py.File(trained) as after:
+        known = before["q"][...] != 0
+        assert (before["q"][...] == after["q"][...])[known].mean() > 0.5
+    assert "0 to run" in succeed(line, f"init={model}")
+    shutil.copy(trained, model)
+    assert "1 to run" in succeed(line, f"init={model}")
 
 
 def test_seeds_with_different_rows_are_aligned_by_step():
