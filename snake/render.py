@@ -8,7 +8,7 @@ import pygame
 
 from snake.game import DX, DY, HISTORY, MAX_CELLS, Game
 
-TILES = (23, 27, 42), (28, 33, 50)
+TILES, WALL = ((23, 27, 42), (28, 33, 50)), (72, 81, 112)
 HEAD, TAIL, FOOD = (98, 210, 122), (60, 130, 220), (245, 101, 113)
 WHITE, DARK, CRASH = (235, 238, 245), (16, 19, 30), (255, 203, 71)
 # The nearest of a terminal's 256 colours. The body's run from its head to its tail.
@@ -27,6 +27,7 @@ def _floor(columns: int, rows: int, size: int) -> pygame.Surface:
     surface = pygame.Surface((columns * size, rows * size))
     for x, y in itertools.product(range(columns), range(rows)):
         surface.fill(TILES[(x + y) % 2], (x * size, y * size, size, size))
+    pygame.draw.rect(surface, WALL, surface.get_rect(), max(size // 16, 1))
     return surface
 
 
@@ -77,7 +78,7 @@ def draw(game: Game, zoom: float = 1, ago: float = 0) -> pygame.Surface:
         pygame.draw.circle(surface, DARK, eye + forward * 0.04, size * 0.07)
     if crashed:  # a spark on the edge that it ran into
         rays = (forward.rotate(22.5 * i) * (0.1 if i % 2 else 0.24) for i in range(16))
-        pygame.draw.polygon(surface, CRASH, [head + forward * 0.46 + ray for ray in rays])
+        pygame.draw.polygon(surface, CRASH, [head + forward * 0.42 + ray for ray in rays])
     return surface
 
 

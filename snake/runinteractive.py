@@ -1,7 +1,8 @@
 """Play Snake yourself.
 
 python snake/runinteractive.py
-python snake/runinteractive.py --board 32x24 --speed 12 --versus
+python snake/runinteractive.py --board 32x24 --speed 12
+python snake/runinteractive.py --versus easy
 """
 
 import sys
@@ -13,84 +14,104 @@ if __name__ == "__main__":  # run the code beside this file, whatever else is in
 
 from collections import deque
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pygame
 
 from common import flags
 from common.backend.script import script
-from common.ui import panel
-from common.ui.byhand import KEYS, HandOptions, open_window, parse, play
-from common.ui.window import Window
+from common.ui import byhand
+from common.ui.play import Play
+from common.ui.versus import Contest, Level, Rival
 from snake import game as rules
-from snake import render, watch
-from snake.agents import load
+from snake import render
 from snake.settings import Rules
+from snake.sounds import SOUNDS
 
-CONTROLS = {
-    **dict.fromkeys([pygame.K_LEFT, pygame.K_a], rules.LEFT),
-    **dict.fromkeys([pygame.K_RIGHT, pygame.K_d], rules.RIGHT),
-    **dict.fromkeys([pygame.K_UP, pygame.K_w], rules.UP),
-    **dict.fromkeys([pygame.K_DOWN, pygame.K_s], rules.DOWN),
+LEVELS = {
+    "easy": Level("ppo", slips=0.35),
+    "medium": Level("ppo", slips=0.15),
+    "hard": Level("ppo"),
+    "unbeatable": Level("ppo", endless=True),
 }
-HELP = {"Arrows / WASD": "turn", **KEYS}
 MAX_QUEUED = 4
 
 
 @dataclass(frozen=True)
-class Options(Rules, HandOptions):
-    speed: Annotated[float, flags.real(0.5, 60)] = 7
+class Options(Rules, byhand.HandOptions):
+    speed: Annotated[float, flags.real(0.5, 60)] = 7.0
     """Moves a second."""
 
 
-class Match:
+class Snake(Play):
     """One game, which starts at the first key. Quick turns wait in a queue, one for each move."""
 
+    TITLE, HOW_TO_START, SOUNDS = "snake", "An arrow key starts", SOUNDS
+    CONTROLS = {
+        **dict.fromkeys([pygame.K_LEFT, pygame.K_a], rules.LEFT),
+        **dict.fromkeys([pygame.K_RIGHT, pygame.K_d], rules.RIGHT),
+        **dict.fromkeys([pygame.K_UP, pygame.K_w], rules.UP),
+        **dict.fromkeys([pygame.K_DOWN, pygame.K_s], rules.DOWN),
+    }
+    HELP = {"Arrows / WASD": "turn"}
+    CONTEST = Contest("foods", "steps", 300, "300 moves", LEVELS)
+
     def __init__(self, options: Options, seed: int) -> None:
-        self._games = options.new_games(1, seed)
-        self.game = self._games[0]
-        self.started = False
+        super().__init__(options.new_games(1, seed))
         self._turns: deque[int] = deque()
         self._speed = options.speed
-        self._moves_due = 0.0
+        self._moves_due = 1.0
 
     def press(self, key: int) -> None:
-        if key not in CONTROLS or len(self._turns) == MAX_QUEUED:
+        if key not in self.CONTROLS or len(self._turns) == MAX_QUEUED:
             return
         last = self._turns[-1] if self._turns else self.game["heading"]
-        if not self.started or CONTROLS[key] not in (last, rules.OPPOSITE[last]):
-            self._turns.append(CONTROLS[key])
+        if not self.started or self.CONTROLS[key] not in (last, rules.OPPOSITE[last]):
+            self._turns.append(self.CONTROLS[key])
             self.started = True
+            self.heard.append("turn")
 
     def advance(self, seconds: float) -> None:
         self._moves_due += seconds * self._speed * self.started
-        while self._moves_due >= 1:
+        while self._moves_due > 1 and not self.ended:
             self._moves_due -= 1
+            score = self.game["score"]
             direction = self._turns.popleft() if self._turns else self.game["heading"]
-            rules.step(self._games, np.array([direction]))
+            rules.step(self.games, np.array([direction]))
+            if self.game["score"] > score:
+                self.heard.append("eat")
+            elif self.game["over"]:
+                self.heard.append("crash")
 
-    def frame(self, window: Window) -> pygame.Surface:
-        game = self.game
-        stats = {"foods": game["score"], "moves": game["steps"]}
-        banner = "" if self.started else "READY\nAn arrow key starts"
-        if game["over"]:
-            banner = f"{watch.ending(game) or 'GAME OVER'}\nR plays again"
-        return panel.compose(render.draw(game), "snake", stats, HELP, window.banner(banner))
+    def ending(self) -> str:
+        headlines = {"won": "BOARD FILLED!", "hunger": "STARVED"}
+        return headlines.get(rules.endings(self.games)[0], "GAME OVER")
+
+    def stats(self) -> dict[str, Any]:
+        return {"moves": self.game["steps"]}
+
+    def picture(self, zoom: float) -> pygame.Surface:
+        return self._draw(self.game, zoom)
+
+    def rivals_picture(self, rival: Rival, zoom: float) -> pygame.Surface:
+        return self._draw(rival.game, zoom)
+
+    def _draw(self, game: rules.Game, zoom: float) -> pygame.Surface:
+        """The head glides into its cell, and arrives just as the next move is made."""
+        return render.draw(game, zoom, ago=0 if self.ended else 1 - self._moves_due)
 
 
 @script
 def main() -> None:
-    options = parse(Options(), __doc__)
-    window = open_window("snake")
-    player = None
-    if options.versus is not None:
-        player = load(options.versus or None, board=options.board).player
-    for seed in options.seeds(window):
-        rival = (
-            watch.scenes(player, seed, episodes=1, seconds=1 / options.speed) if player else None
-        )
-        play(window, Match(options, seed), rival, seed)
+    options = byhand.parse(Options(), __doc__)
+
+    def load_agent(name: str | None) -> Any:
+        from snake.agents import load  # only a match needs the agents
+
+        return load(name, board=options.board)
+
+    byhand.run(Snake, options, load_agent)
 
 
 if __name__ == "__main__":

@@ -147,9 +147,9 @@ def wait_until(condition):
 
 
 @contextlib.contextmanager
-def virtual_display():
+def virtual_display(size="1600x900"):
     """A real X server, for the scripts that are started inside the block."""
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x900x24", "-nolisten", "tcp"]
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-nolisten", "tcp"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([*command, "-noreset"], **pipes) as server:
         try:

@@ -1,11 +1,14 @@
 """The real windows, under Xvfb, with real key presses."""
 
 import re
+import subprocess
 import time
 
 import numpy as np
 import pytest
 
+from common.ui import panel
+from common.ui.best import BestScore
 from snake import game as snake
 from tests.scripts import QUICK, Desktop, finish, wait_until
 from tetris import game as tetris
@@ -39,13 +42,10 @@ def test_tetris_by_hand():
         wait_until(lambda: desktop.is_still(1.2))
         desktop.press("p Up z c space space r")
         time.sleep(0.3)
-        desktop.press("space " * 30)
-        wait_until(lambda: desktop.is_still(1.2))
-        first, second = scores(desktop.quit())
-    games = tetris.new_games(1, 5)
-    for _ in range(30):
-        tetris.press(games[0], tetris.HARD_DROP)
-    assert (first, second) == (2, games["score"][0])
+        desktop.press("space " * 5)  # the first of them only starts the game
+        time.sleep(0.3)
+        assert scores(desktop.quit()) == [2, 4]
+    assert BestScore("tetris --height 20 --level 0 --randomizer bag").score == 4
 
 
 def test_snake_by_hand_queues_quick_turns():
@@ -60,17 +60,43 @@ def test_snake_by_hand_queues_quick_turns():
         assert scores(desktop.quit()) == [1]
 
 
-def test_flappy_by_hand_waits_for_a_flap_and_is_silent_with_no_sound_device():
-    with Desktop("flappy/runinteractive.py") as desktop:
+def has_banner(desktop):
+    return (desktop.screen() == panel.ACCENT).all(2).sum() > 10_000
+
+
+def test_flappy_by_hand_takes_the_mouse_and_space_plays_again():
+    with Desktop("flappy/runinteractive.py") as desktop:  # with no sound device
         ready = desktop.screen()
         assert desktop.is_still()
-        desktop.press("space")
+        desktop.press("1", "click")
         wait_until(lambda: not np.array_equal(desktop.screen(), ready))
-        wait_until(desktop.is_still)  # it has crashed
-        crashed = desktop.screen()
+        wait_until(lambda: desktop.is_still(0.8))  # it has crashed
+        desktop.press("space")
+        wait_until(lambda: np.array_equal(desktop.screen(), ready))
         desktop.press("m")
-        wait_until(lambda: not np.array_equal(desktop.screen(), crashed))
-        assert scores(desktop.quit()) == [0]
+        wait_until(lambda: not np.array_equal(desktop.screen(), ready))
+        assert scores(desktop.quit()) == [0, 0]
+
+
+def test_a_game_follows_its_windows_size_and_pauses_when_it_loses_the_focus():
+    def xdotool(*words):
+        return subprocess.check_output(["xdotool", *words], text=True)
+
+    def width_of_banner():
+        return (desktop.screen() == panel.ACCENT).all(2).sum(1).max()
+
+    with Desktop("tetris/runinteractive.py") as desktop:
+        window = xdotool("getmouselocation").split("window:")[1].strip()
+        assert width_of_banner() == panel.WIDTH
+        xdotool("windowfocus", "--sync", window, "windowsize", window, "1000", "318")
+        wait_until(lambda: width_of_banner() == panel.WIDTH // 2)
+        xdotool("windowsize", window, "1000", "636")
+        desktop.press("space")
+        wait_until(lambda: width_of_banner() < panel.WIDTH and not has_banner(desktop))
+        root = xdotool("search", "--maxdepth", "0", "--name", "").split()[0]
+        xdotool("windowfocus", root)
+        wait_until(lambda: has_banner(desktop))
+        assert desktop.is_still(1.2)
 
 
 @pytest.mark.parametrize("game", ["tetris", "snake", "flappy"])
@@ -86,12 +112,12 @@ def test_the_demo_window_with_tensorflow_loaded(game):
         assert "Playing" in desktop.quit()
 
 
-def test_versus_shows_an_agent_that_plays_on_its_own():
-    with Desktop("tetris/runinteractive.py --versus --seed 1") as desktop:
-        before = desktop.screen()[:, 800:]
-        assert before.any(axis=(0, 2)).sum() > 500
-        wait_until(lambda: not np.array_equal(desktop.screen()[:, 800:], before))
-        assert "Playing dqn" in desktop.quit()
+def test_a_match_against_the_demos_agent_names_its_winner():
+    with Desktop("tetris/runinteractive.py --versus --height 8 --seed 1") as desktop:
+        desktop.press("space " * 7)
+        time.sleep(1.5)
+        output = desktop.quit()
+    assert "Playing dqn" in output and "Rival wins" in output
 
 
 def test_training_goes_on_when_its_window_is_closed():

@@ -319,7 +319,7 @@ def _fits(game: Game, rotation: int, x: int, y: int) -> bool:
 
 
 @njit(cache=CACHE, nogil=True)
-def _move(game: Game, right: int, up: int, turns: int) -> bool:
+def move(game: Game, right: int, up: int, turns: int) -> bool:
     """Shift the falling piece, or turn it in its square, if there is room. No wall kicks."""
     rotation = (game.rotation + turns) % 4
     old, new = SHAPES[game.piece, game.rotation], SHAPES[game.piece, rotation]
@@ -343,7 +343,7 @@ def ghost_row(game: Game) -> int:
 @njit(cache=CACHE, nogil=True)
 def fall(game: Game) -> None:
     """Gravity: the piece falls a row, or locks. The game ends if the next piece has no room."""
-    if not game.over and not _move(game, 0, -1, 0):
+    if not game.over and not move(game, 0, -1, 0):
         _lock(game)
         game.over = not _fits(game, game.rotation, game.x, game.y)
 
@@ -354,11 +354,11 @@ def press(game: Game, key: int) -> None:
     if game.over:
         return
     if key in (LEFT, RIGHT):
-        _move(game, 1 if key == RIGHT else -1, 0, 0)
+        move(game, 1 if key == RIGHT else -1, 0, 0)
     elif key in (CLOCKWISE, COUNTERCLOCKWISE):
-        _move(game, 0, 0, 1 if key == CLOCKWISE else -1)
+        move(game, 0, 0, 1 if key == CLOCKWISE else -1)
     elif key == DOWN:
-        _move(game, 0, -1, 0)
+        move(game, 0, -1, 0)
     elif key == HARD_DROP:
         game.y = ghost_row(game)
         fall(game)

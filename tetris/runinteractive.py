@@ -1,6 +1,8 @@
 """Play Tetris yourself.
 
 python tetris/runinteractive.py
+python tetris/runinteractive.py --level 8
+python tetris/runinteractive.py --versus easy
 python tetris/runinteractive.py --versus survival --seed 7
 """
 
@@ -11,108 +13,152 @@ if __name__ == "__main__":  # run the code beside this file, whatever else is in
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
     import common.backend.start  # noqa: F401
 
+from collections import deque
 from dataclasses import dataclass
+from typing import Annotated, Any
 
 import pygame
 
+from common import flags
 from common.backend.script import script
-from common.ui import panel
-from common.ui.byhand import KEYS, HandOptions, open_window, parse, play
-from common.ui.window import Window
+from common.ui import byhand
+from common.ui.play import Play
+from common.ui.versus import Contest, Level, Rival
 from tetris import game as rules
-from tetris import render, watch
-from tetris.agents import load
+from tetris import render
+from tetris.controls import MAX_LEVEL, Controls
 from tetris.settings import KeyRules
+from tetris.sounds import SOUNDS
 
-CONTROLS = {
-    pygame.K_LEFT: rules.LEFT,
-    pygame.K_a: rules.LEFT,
-    pygame.K_RIGHT: rules.RIGHT,
-    pygame.K_d: rules.RIGHT,
-    pygame.K_DOWN: rules.DOWN,
-    pygame.K_s: rules.DOWN,
-    pygame.K_UP: rules.CLOCKWISE,
-    pygame.K_w: rules.CLOCKWISE,
-    pygame.K_z: rules.COUNTERCLOCKWISE,
-    pygame.K_SPACE: rules.HARD_DROP,
-    pygame.K_c: rules.HOLD,
+LEVELS = {
+    "easy": Level("dellacherie", slips=0.6),
+    "medium": Level("dellacherie"),
+    "hard": Level("dqn"),
+    "unbeatable": Level("dt20", endless=True),
 }
-HELP = {
-    "Left / A": "left",
-    "Right / D": "right",
-    "Up / W": "turn right",
-    "Z": "turn left",
-    "Down / S": "soft drop",
-    "Space": "hard drop",
-    "C": "hold",
-    **KEYS,
-}
-REPEAT_DELAY = 0.17  # seconds before a held key repeats
-REPEAT_EVERY = {rules.LEFT: 0.05, rules.RIGHT: 0.05, rules.DOWN: 0.04}
+# Seconds until a held key first repeats, and then between its repeats.
+REPEATS = {rules.LEFT: (0.17, 0.05), rules.RIGHT: (0.17, 0.05), rules.DOWN: (0.1, 0.035)}
+CLEAR_SECONDS, RIVALS_DROP_SECONDS = 0.3, 0.25
 
 
 @dataclass(frozen=True)
-class Options(KeyRules, HandOptions):
-    pass
+class Options(KeyRules, byhand.HandOptions):
+    level: Annotated[int, flags.whole(0, MAX_LEVEL)] = 0
+    """The level to start at. Higher ones fall faster and score more."""
 
 
-def gravity_seconds(level: int) -> float:
-    """How long a piece takes to fall one row."""
-    return max(0.85**level, 0.05)
+class Tetris(Play):
+    """One game. It stands still while full rows vanish, and keys wait for it in a queue."""
 
-
-class Match:
-    """One game, with the clocks that turn real time into gravity and repeated keys."""
+    TITLE, HOW_TO_START, SOUNDS = "tetris", "Space starts", SOUNDS
+    CONTROLS = {
+        **dict.fromkeys([pygame.K_LEFT, pygame.K_a], rules.LEFT),
+        **dict.fromkeys([pygame.K_RIGHT, pygame.K_d], rules.RIGHT),
+        **dict.fromkeys([pygame.K_DOWN, pygame.K_s], rules.DOWN),
+        **dict.fromkeys([pygame.K_UP, pygame.K_w, pygame.K_x], rules.CLOCKWISE),
+        pygame.K_z: rules.COUNTERCLOCKWISE,
+        pygame.K_SPACE: rules.HARD_DROP,
+        pygame.K_c: rules.HOLD,
+        pygame.K_RETURN: rules.NOTHING,
+    }
+    HELP = {
+        "Left / A": "left",
+        "Right / D": "right",
+        "Up / W / X": "turn right",
+        "Z": "turn left",
+        "Down / S": "soft drop",
+        "Space": "hard drop",
+        "C": "hold",
+    }
+    CONTEST = Contest("points", "pieces", 100, "100 pieces", LEVELS)
 
     def __init__(self, options: Options, seed: int) -> None:
-        games = rules.new_games(1, seed, 0, options.height, options.randomizer, levels=True)
-        self.game = games[0]
-        self.started = True
-        self._waited = 0.0
-        self._repeat_in: dict[int, float] = {}
+        super().__init__(
+            rules.new_games(1, seed, 0, options.height, options.randomizer, levels=True)
+        )
+        # The engine reads the level from the lines, so a later start is credited with some.
+        self.game["lines"] = self._credited = options.level * rules.LINES_PER_LEVEL
+        self._controls = Controls(self.game, self.heard)
+        self._actions: deque[int] = deque()
+        self._repeat_in: dict[int, float] = {}  # for each key that is held, the newest last
+        self._cleared_for = 0.0
 
     def press(self, key: int) -> None:
-        action = CONTROLS.get(key, rules.NOTHING)
-        before = self.game["pieces"], self.game["y"]
-        rules.press(self.game, action)
-        if action in REPEAT_EVERY:
-            self._repeat_in.setdefault(key, REPEAT_DELAY)
-        if self.game["pieces"] != before[0] or action == rules.DOWN and self.game["y"] != before[1]:
-            self._waited = 0
+        if key not in self.CONTROLS:
+            return
+        action = self.CONTROLS[key]
+        if self.started or action != rules.HARD_DROP:
+            self._actions.append(action)
+        if action in REPEATS:
+            self._repeat_in.pop(key, None)
+            self._repeat_in[key] = REPEATS[action][0]
+        self.started = True
 
     def advance(self, seconds: float) -> None:
-        held = pygame.key.get_pressed()
-        self._repeat_in = {
-            key: left - seconds for key, left in self._repeat_in.items() if held[key]
-        }
-        for key, left in self._repeat_in.items():
-            if left <= 0:
-                self.press(key)
-                self._repeat_in[key] = left + REPEAT_EVERY[CONTROLS[key]]
-        self._waited += seconds
-        if self._waited >= gravity_seconds(rules.level(self.game)):
-            self._waited = 0
-            rules.fall(self.game)
+        controls = self._controls
+        if controls.full_rows:
+            self._cleared_for += seconds
+            if self._cleared_for >= CLEAR_SECONDS:
+                controls.full_rows, self._cleared_for = [], 0
+        if self._is_live():
+            self._repeat_held_keys(seconds)
+        while self._actions and self._is_live():
+            controls.press(self._actions.popleft())
+        if self._is_live():
+            controls.advance(seconds)
 
-    def frame(self, window: Window) -> pygame.Surface:
+    def _is_live(self) -> bool:
+        return self.started and not self.ended and not self._controls.full_rows
+
+    def _repeat_held_keys(self, seconds: float) -> None:
+        """Of left and right, only the one that was pressed last repeats."""
+        held = pygame.key.get_pressed()
+        self._repeat_in = {key: wait for key, wait in self._repeat_in.items() if held[key]}
+        newest = {self.CONTROLS[key] == rules.DOWN: key for key in self._repeat_in}
+        for key in newest.values():
+            self._repeat_in[key] -= seconds
+            while self._repeat_in[key] <= 0:
+                self._actions.append(self.CONTROLS[key])
+                self._repeat_in[key] += REPEATS[self.CONTROLS[key]][1]
+
+    def stats(self) -> dict[str, Any]:
         game = self.game
-        stats = {"score": game["score"], "lines": game["lines"], "level": rules.level(game)}
-        banner = window.banner("GAME OVER\nR plays again" if game["over"] else "")
-        return panel.compose(render.draw(game, steered=True), "tetris", stats, HELP, banner)
+        lines = game["lines"] - self._credited
+        return {"pieces": game["pieces"], "lines": lines, "level": rules.level(game)}
+
+    def picture(self, zoom: float) -> pygame.Surface:
+        controls = self._controls
+        if not controls.full_rows:
+            return render.draw(self.game, True, zoom)
+        done = self._cleared_for / CLEAR_SECONDS
+        return render.draw_clearing(controls.before_clearing, controls.full_rows, done, zoom)
+
+    def rivals_picture(self, rival: Rival, zoom: float) -> pygame.Surface:
+        """A rival that places whole pieces is shown dropping each from above its board."""
+        steered = rival.player.step is rules.step_keys
+        if steered or rival.game["over"]:
+            return render.draw(rival.game, steered, zoom)
+        done = rival.age / RIVALS_DROP_SECONDS
+        game = (rival.before if done < 1 else rival.game).copy()
+        game["y"] = top = game["height"]
+        if done < 1:
+            game["rotation"], game["x"], y = rules.landing(
+                game["columns"], game["piece"], rival.action
+            )
+            game["y"] = round(top + (y - top) * min(1.5 * done, 1))
+        return render.draw(game, False, zoom)
 
 
 @script
 def main() -> None:
-    options = parse(Options(), __doc__)
-    window = open_window("tetris")
-    player = None
-    if options.versus is not None:
-        player = load(
-            options.versus or None, height=options.height, randomizer=options.randomizer
-        ).player
-    for seed in options.seeds(window):
-        rival = watch.scenes(player, seed, episodes=1) if player else None
-        play(window, Match(options, seed), rival, seed)
+    options = byhand.parse(Options(), __doc__)
+
+    def load_agent(name: str | None) -> Any:
+        from tetris.agents import load  # only a match needs the agents
+
+        return load(name, height=options.height, randomizer=options.randomizer)
+
+    byhand.run(Tetris, options, load_agent)
 
 
 if __name__ == "__main__":

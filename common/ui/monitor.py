@@ -1,6 +1,7 @@
 """The window of `--render`: several games of the policy as it is now, and its curve."""
 
 import contextlib
+import functools
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -74,14 +75,17 @@ class Monitor:
             self._zoom = min(TILE_WIDTH / width, TILE_HEIGHT / height)
 
     def _draw(self, stats: Mapping[str, float], curve: Curve) -> None:
-        picture = pygame.Surface((WIDTH, TILE_HEIGHT + CAPTION + GAP + CURVE_HEIGHT))
-        picture.fill(panel.BACKGROUND)
-        for i, projector in enumerate(self._projectors):
-            tile = i * (TILE_WIDTH + GAP), 0, TILE_WIDTH, TILE_HEIGHT + CAPTION
-            _draw_game(picture.subsurface(tile), projector.scene, self._zoom)
-        _draw_curve(picture.subsurface(0, TILE_HEIGHT + CAPTION + GAP, WIDTH, CURVE_HEIGHT), curve)
         numbers = {name: _number(value) for name, value in stats.items() if value is not None}
-        self._window.show(panel.compose(picture, self._title, numbers, KEYS))
+
+        def frame(zoom: float) -> pygame.Surface:
+            games = panel.blank(WIDTH * zoom, (TILE_HEIGHT + CAPTION + GAP) * zoom)
+            for i, projector in enumerate(self._projectors):
+                game = projector.scene.draw(False, self._zoom * zoom)
+                games.blit(_tile(game, projector.scene, zoom), (i * (TILE_WIDTH + GAP) * zoom, 0))
+            picture = panel.above(games, _chart(curve, zoom))
+            return panel.compose(picture, self._title, numbers, KEYS, zoom=zoom)
+
+        self._window.show(frame)
         self._window.pressed()
 
 
@@ -89,29 +93,35 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def _draw_game(tile: pygame.Surface, scene: Scene, zoom: float) -> None:
-    game = scene.draw(False, zoom)
-    area = tile.blit(game, game.get_rect(center=(TILE_WIDTH // 2, TILE_HEIGHT // 2)))
+def _tile(game: pygame.Surface, scene: Scene, zoom: float) -> pygame.Surface:
+    tile = panel.blank(TILE_WIDTH * zoom, (TILE_HEIGHT + CAPTION) * zoom)
+    area = tile.blit(game, game.get_rect(center=(TILE_WIDTH * zoom / 2, TILE_HEIGHT * zoom / 2)))
     score = next(
         f"{k} {panel.shown(v)}" for k, v in scene.stats.items() if k not in ("agent", "game")
     )
     colour = panel.ACCENT if scene.banner else panel.DIM
     text = ", ".join([*scene.banner.lower().splitlines()[:1], score])
-    panel.write(tile, text, 20, colour, room=TILE_WIDTH, midtop=(TILE_WIDTH // 2, area.bottom + 8))
+    under = TILE_WIDTH / 2, area.bottom / zoom + 8
+    panel.write(tile, text, 20, colour, zoom, TILE_WIDTH, midtop=under)
+    return tile
 
 
-def _draw_curve(chart: pygame.Surface, curve: Curve) -> None:
-    pygame.draw.rect(chart, panel.CARD, chart.get_rect(), border_radius=10)
-    panel.write(chart, "score of training games, by step", 18, panel.DIM, midtop=(WIDTH // 2, 8))
+def _chart(curve: Curve, zoom: float) -> pygame.Surface:
+    chart = panel.blank(WIDTH * zoom, CURVE_HEIGHT * zoom)
+    label = functools.partial(panel.write, chart, size=18, colour=panel.DIM, zoom=zoom)
+    panel.box(chart, panel.CARD, (0, 0, WIDTH, CURVE_HEIGHT), 10, zoom)
+    label("score of training games, by step", midtop=(WIDTH // 2, 8))
     points = np.array(curve[:: 1 + len(curve) // WIDTH], float).reshape(-1, 2)
     points = points[np.isfinite(points).all(1)]
     if len(points) < 2:
-        return
+        return chart
     area = pygame.Rect(70, 28, WIDTH - 84, CURVE_HEIGHT - 54)
     last, top = np.maximum(points.max(0), 1e-9)
     pixels = area.bottomleft + points / (last, top) * (area.width, -area.height)
-    pygame.draw.lines(chart, panel.DIM, False, [area.topleft, area.bottomleft, area.bottomright])
-    pygame.draw.lines(chart, panel.ACCENT, False, pixels.tolist(), 2)
-    panel.write(chart, _number(top), 18, panel.DIM, midright=(area.left - 6, area.top))
-    panel.write(chart, "0", 18, panel.DIM, midright=(area.left - 6, area.bottom))
-    panel.write(chart, _number(last), 18, panel.DIM, topright=(area.right, area.bottom + 6))
+    axes = np.array([area.topleft, area.bottomleft, area.bottomright])
+    pygame.draw.lines(chart, panel.DIM, False, (axes * zoom).tolist())
+    pygame.draw.lines(chart, panel.ACCENT, False, (pixels * zoom).tolist(), math.ceil(2 * zoom))
+    label(_number(top), midright=(area.left - 6, area.top))
+    label("0", midright=(area.left - 6, area.bottom))
+    label(_number(last), topright=(area.right, area.bottom + 6))
+    return chart

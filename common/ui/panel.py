@@ -69,11 +69,12 @@ def beside(*pictures: pygame.Surface, margin: int = 0) -> pygame.Surface:
     return surface
 
 
-def above(upper: pygame.Surface, lower: pygame.Surface) -> pygame.Surface:
-    width = max(upper.get_width(), lower.get_width())
-    surface = blank(width, upper.get_height() + lower.get_height())
-    surface.blit(upper, upper.get_rect(centerx=width // 2))
-    surface.blit(lower, lower.get_rect(centerx=width // 2, top=upper.get_height()))
+def above(*pictures: pygame.Surface) -> pygame.Surface:
+    """Pictures in a column, from the top down."""
+    width = max(picture.get_width() for picture in pictures)
+    surface, top = blank(width, sum(picture.get_height() for picture in pictures)), 0
+    for picture in pictures:
+        top = surface.blit(picture, picture.get_rect(centerx=width // 2, top=top)).bottom
     return surface
 
 

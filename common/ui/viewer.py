@@ -1,12 +1,13 @@
 """The demo's window, in which a game can be paused and stepped back and forth."""
 
+import functools
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import pygame
 
-from common.ui import panel
 from common.ui.playback import Moment, Projector, Scene
 from common.ui.window import Window
 
@@ -16,6 +17,7 @@ KEYS = {
     "Left / Right": "step",
     "Up / Down": "speed",
     "V": "its values",
+    "F": "full screen",
     "Esc": "quit",
 }
 FASTER = (pygame.K_UP, pygame.K_PLUS, pygame.K_EQUALS, pygame.K_KP_PLUS)
@@ -75,6 +77,6 @@ def show(title: str, source: Source, speed: float, values: bool, stay: bool) -> 
             values ^= key == pygame.K_v
         scene = projector.scene
         stats = {**scene.stats, "speed": f"x{speed:g}"}
-        banner = scene.banner or window.banner()
-        window.show(panel.compose(scene.draw(values, 1), title, stats, KEYS, banner))
+        scene = replace(scene, stats=stats, banner=scene.banner or window.banner())
+        window.show(functools.partial(scene.frame, title, KEYS, values))
         projector.advance(window.tick() * speed)

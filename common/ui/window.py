@@ -1,6 +1,8 @@
 """A pygame window, with the keys that mean the same in every game."""
 
 import os
+import warnings
+from collections.abc import Callable
 
 import pygame
 
@@ -8,14 +10,21 @@ from common import UserError
 from common.ui.panel import BACKGROUND
 
 FPS = 60
+CLICK = -1  # among the keys, the left mouse button
+MIN_ZOOM = 0.25
+USUAL_SCREEN_HEIGHT = 900  # pixels. On a finer screen a window starts larger
+MOST_OF_SCREEN = 0.94, 0.85  # that a new window takes, which leaves room for title and task bars
+
+Drawing = Callable[[float], pygame.Surface]  # draws a frame at any zoom
 
 
 class Window:
-    """Esc closes it and P pauses. It takes its size from what it is given to show."""
+    """Esc closes it, P pauses and F fills the screen. What it shows is drawn to fit it."""
 
     def __init__(self, title: str, remedy: str) -> None:
         """`remedy` says what to do instead where there is no display."""
         os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+        os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")  # or Windows blurs it
         try:
             pygame.display.init()
             invisible = pygame.display.get_driver() in ("offscreen", "dummy")
@@ -29,7 +38,12 @@ class Window:
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         pygame.display.set_caption(f"{title.title()} - Arcade Agents")
         self.open, self.paused = True, False
+        self.pauses_if_left = False  # whether to pause when another window takes the keyboard
         self._clock = pygame.time.Clock()
+        self._screen: pygame.Surface | None = None
+        self._size_to_restore: tuple[int, int] | None = None  # while it fills the screen
+        self._zoom = 1.0
+        self._fitted: tuple[tuple[int, int], ...] = ()  # the sizes of the window and its frame
 
     def pressed(self) -> list[int]:
         """The keys pressed since the last call, in order."""
@@ -38,23 +52,39 @@ class Window:
             key = event.key if event.type == pygame.KEYDOWN else None
             if event.type == pygame.QUIT or key == pygame.K_ESCAPE:
                 self.open = False
+            elif event.type == pygame.WINDOWFOCUSLOST:
+                self.paused |= self.pauses_if_left
+            elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+                pressed.append(CLICK)
             elif key == pygame.K_p:
                 self.paused = not self.paused
+            elif key in (pygame.K_f, pygame.K_F11):
+                self._toggle_full_screen()
             elif key is not None:
                 pressed.append(key)
         return pressed
 
-    def show(self, *frames: pygame.Surface) -> None:
-        """Show frames side by side."""
-        size = sum(f.get_width() for f in frames), max(f.get_height() for f in frames)
-        screen = pygame.display.get_surface()
-        if screen is None or screen.get_size() != size:
-            screen = pygame.display.set_mode(size)
-            screen.fill(BACKGROUND)
-        left = 0
-        for frame in frames:
-            left = screen.blit(frame, (left, 0)).right
+    def show(self, draw: Drawing) -> None:
+        frame = draw(self._zoom)
+        if self._screen is None:
+            self._screen = _set_mode(_first_size(frame), pygame.RESIZABLE)
+        screen = self._screen
+        if self._fitted != (screen.get_size(), frame.get_size()):
+            self._zoom = max(_zoom_to_fit(draw(1), *screen.get_size()), MIN_ZOOM)
+            frame = draw(self._zoom)
+            self._fitted = screen.get_size(), frame.get_size()
+        screen.fill(BACKGROUND)
+        screen.blit(frame, frame.get_rect(center=screen.get_rect().center))
         pygame.display.flip()
+
+    def _toggle_full_screen(self) -> None:
+        if self._size_to_restore:
+            for _ in range(2):  # the first call leaves the full screen, but may keep its size
+                self._screen = _set_mode(self._size_to_restore, pygame.RESIZABLE)
+            self._size_to_restore = None
+        elif self._screen:
+            self._size_to_restore = self._screen.get_size()
+            self._screen = _set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)
 
     def tick(self, fps: int = FPS) -> float:
         """Wait for the next frame. Returns the game time since the last, which is 0 in a pause."""
@@ -63,3 +93,19 @@ class Window:
 
     def banner(self, otherwise: str = "") -> str:
         return "PAUSED\nP goes on" if self.paused else otherwise
+
+
+def _set_mode(size: tuple[int, int], flags: int) -> pygame.Surface:
+    with warnings.catch_warnings(action="ignore"):  # that the desktop chose another size
+        return pygame.display.set_mode(size, flags)
+
+
+def _zoom_to_fit(frame: pygame.Surface, width: float, height: float) -> float:
+    return min(width / frame.get_width(), height / frame.get_height())
+
+
+def _first_size(frame: pygame.Surface) -> tuple[int, int]:
+    width, height = pygame.display.get_desktop_sizes()[0]
+    largest = _zoom_to_fit(frame, width * MOST_OF_SCREEN[0], height * MOST_OF_SCREEN[1])
+    zoom = min(max(height / USUAL_SCREEN_HEIGHT, 1), largest)
+    return round(frame.get_width() * zoom), round(frame.get_height() * zoom)

@@ -1,6 +1,6 @@
 """Benchmarks, to be run by hand on a quiet Linux machine.
 
-python -m tests.benchmarks                  # all three parts
+python -m tests.benchmarks                  # all parts
 python -m tests.benchmarks peers --only make_vec
 python -m tests.benchmarks windows scaling --only snake
 """
@@ -8,10 +8,10 @@ python -m tests.benchmarks windows scaling --only snake
 import argparse
 from pathlib import Path
 
-from tests.benchmarks import peers, scaling, windows
+from tests.benchmarks import peers, rivals, scaling, windows
 from tests.scripts import ROOT
 
-PARTS = {"peers": peers, "windows": windows, "scaling": scaling}
+PARTS = {"peers": peers, "windows": windows, "scaling": scaling, "rivals": rivals}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

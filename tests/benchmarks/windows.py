@@ -1,5 +1,6 @@
 """Seconds from launch to the help or the first frame, once compiled, and then frames a second."""
 
+import os
 import runpy
 import subprocess
 import sys
@@ -21,6 +22,10 @@ def probe():
     def counted():
         flip()
         shown.append(time.time())
+        if len(shown) % 30 == 1 and "runinteractive" in sys.argv[0]:  # keep a game by hand going
+            key = (pygame.K_UP, pygame.K_LEFT, pygame.K_DOWN, pygame.K_RIGHT)[len(shown) // 30 % 4]
+            for each in (key, pygame.K_SPACE):
+                pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=each))
         if shown[-1] - shown[0] > SECONDS:
             print(shown[0], (len(shown) - 1) / (shown[-1] - shown[0]))
             sys.exit()
@@ -41,7 +46,8 @@ def window_seconds(line):
     command = [sys.executable, __file__, ROOT / script, *words]
     with tempfile.TemporaryDirectory() as empty:  # where there is no best_model.h5
         started = time.time()
-        output = subprocess.check_output(command, cwd=empty, stderr=subprocess.DEVNULL)
+        env = os.environ | {"ARCADE_AGENTS_DATA": empty}
+        output = subprocess.check_output(command, cwd=empty, env=env, stderr=subprocess.DEVNULL)
     first, rate = map(float, output.split()[-2:])
     return first - started, rate
 
@@ -50,7 +56,7 @@ def rows():
     for game in GAMES:
         for script in ("main", "demo", "evaluate", "runinteractive"):
             yield f"{game}/{script}.py --help", help_seconds, 1
-        yield f"{game}/runinteractive.py", window_seconds, 2
+        yield f"{game}/runinteractive.py", window_seconds, 1
         yield f"{game}/runinteractive.py --versus", window_seconds, 6
         for path in sorted(PRETRAINED.glob(f"{game}-*.h5")):
             agent = path.stem.partition("-")[2]
@@ -59,7 +65,7 @@ def rows():
 
 def report(options):
     print(f"{'command':45} {'seconds':>8} {'target':>7} {'frames/s':>9}")
-    with virtual_display():
+    with virtual_display("1280x720"):
         for line, measure, target in rows():
             if options.only in line:
                 measure(line)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flappy import game as rules
-from flappy import render, sounds
+from flappy import render
 from flappy.agents import pg
 
 seeds = st.integers(0, 2**32)
@@ -124,13 +124,3 @@ def test_the_earlier_frame_is_the_frame_that_was_shown_earlier():
         after = games.copy()
         play(after, 1)
         assert np.array_equal(render.WINDOW.shoot(after, ago=1), before)
-
-
-def test_sounds_play_on_a_device_and_mute_stops_them(monkeypatch):
-    assert all(0.1 < np.abs(wave).max() < 1 for wave in sounds.waves().values())
-    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
-    speaker = sounds.Speaker()
-    for speaker.muted in (True, False):
-        speaker.play("crash")
-        assert pygame.mixer.get_busy() != speaker.muted
-    pygame.mixer.quit()
