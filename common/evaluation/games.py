@@ -1,9 +1,9 @@
 """Playing whole games without a window, on every core."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import Any
 
 import numpy as np
 
@@ -36,35 +36,16 @@ def play(
     meter = progress_bar(
         total=count, unit=" games", leave=False, delay=1, miniters=0, disable=not bar
     )
-    abandoned = threading.Event()
-    played = 0  # only for the progress bar
-
-    def play_batch(rows: np.ndarray) -> None:
-        nonlocal played
-        games = player.config.new_games(len(rows), seed, first + int(rows[0]))
-        while len(games):
-            for steps in turns(player, games, cap):
-                if abandoned.is_set() or stopped():
-                    return
-                played += steps
-                meter.set_postfix_str(f"{played:,} steps", refresh=False)
-                meter.update(0)
-            ended = has_ended(games, cap)
-            results[kept][rows[ended]] = games[kept][ended]
-            meter.update(np.count_nonzero(ended))
-            games, rows = games[~ended], rows[~ended]
-
-    # The batches do not depend on timing, because a network may round differently in another one.
-    threads = max(1, min(CORES, player.threads(count)))
-    batches = np.array_split(np.arange(count), threads * -(-count // (threads * BATCH)))
-    with meter:
-        if threads == 1:
-            for rows in batches:
-                play_batch(rows)
-        else:
-            _in_threads(threads, play_batch, batches, abandoned)
+    with meter, _Crew(player, cap or NO_CAP, stopped, meter) as crew:
+        batch = BATCH * crew.size(count)
+        for start in range(0, count, batch):
+            games = player.config.new_games(min(batch, count - start), seed, first + start)
+            crew.finish(games)
+            if stopped():
+                return None
+            results[kept][start : start + batch] = games[kept]
     results["capped"] = ~results["over"]
-    return None if stopped() else results
+    return results
 
 
 def has_ended(games: np.ndarray, cap: int) -> np.ndarray:
@@ -85,16 +66,55 @@ def turns(player: Player, games: np.ndarray, cap: int) -> Iterator[int]:
         yield int(counts.sum() - before)
 
 
-def _in_threads(
-    threads: int, work: Callable[[np.ndarray], None], batches: list, abandoned: threading.Event
-) -> None:
-    pool = ThreadPoolExecutor(threads)
-    try:
-        waiting = {pool.submit(work, batch) for batch in batches}
-        while waiting:  # with a timeout, or Windows would not deliver Ctrl-C
-            done, waiting = wait(waiting, 0.1, FIRST_EXCEPTION)
-            for future in done:
-                future.result()
-    finally:
-        abandoned.set()
-        pool.shutdown(cancel_futures=True)
+class _Crew(ThreadPoolExecutor):
+    """Threads that play in rounds. After each, the games that are left are shared out evenly.
+
+    Rounds are counted in steps, never in seconds: a network may round differently in another batch,
+    and the same seed must give the same games.
+    """
+
+    def __init__(self, player: Player, cap: int, stopped: Callable[[], bool], meter: Any) -> None:
+        super().__init__(CORES)
+        self._player, self._cap, self._stopped, self._meter = player, cap, stopped, meter
+        self._steps, self._failed = 0, False
+
+    def size(self, games: int) -> int:
+        return max(1, min(CORES, self._player.threads(games)))
+
+    def finish(self, games: np.ndarray) -> None:
+        goal = 0
+        while len(left := np.flatnonzero(~has_ended(games, self._cap))) and not self._stopped():
+            shares = np.array_split(left, self.size(len(left)))
+            if len(shares) == 1:
+                self._play(games, left, self._cap)
+            else:
+                goal = min(goal + 256 + goal // 8, self._cap)
+                self._await({self.submit(self._play, games, rows, goal) for rows in shares})
+
+    def _play(self, games: np.ndarray, rows: np.ndarray, goal: int) -> None:
+        """Play some of the games until they end, or have `goal` steps."""
+        playing = games[rows]
+        while len(rows):
+            for steps in turns(self._player, playing, goal):
+                if self._failed or self._stopped():
+                    return
+                self._show(steps, 0)
+            done = has_ended(playing, goal)
+            games[rows[done]] = playing[done]
+            self._show(0, np.count_nonzero(has_ended(playing, self._cap)))
+            playing, rows = playing[~done], rows[~done]
+
+    def _await(self, waiting: set[Any]) -> None:
+        try:
+            while waiting:  # with a timeout, or Windows would not deliver Ctrl-C
+                done, waiting = wait(waiting, 0.1, FIRST_EXCEPTION)
+                for future in done:
+                    future.result()
+        except BaseException:
+            self._failed = True
+            raise
+
+    def _show(self, steps: int, ended: int) -> None:
+        self._steps += steps
+        self._meter.set_postfix_str(f"{self._steps:,} steps", refresh=False)
+        self._meter.update(ended)
