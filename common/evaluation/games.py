@@ -101,7 +101,7 @@ class _Crew(ThreadPoolExecutor):
                 self._show(steps, 0)
             done = has_ended(playing, goal)
             games[rows[done]] = playing[done]
-            self._show(0, np.count_nonzero(has_ended(playing, self._cap)))
+            self._show(0, int(has_ended(playing, self._cap).sum()))
             playing, rows = playing[~done], rows[~done]
 
     def _await(self, waiting: set[Any]) -> None:

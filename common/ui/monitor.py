@@ -2,9 +2,11 @@
 
 import contextlib
 import functools
+import itertools
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pygame
@@ -18,8 +20,10 @@ from common.ui.window import Window
 GAMES = 4
 TILE_WIDTH, TILE_HEIGHT, GAP, CAPTION, CURVE_HEIGHT = 200, 320, 12, 26, 150
 WIDTH = GAMES * (TILE_WIDTH + GAP) - GAP
-SHARE = 0.08  # of the time, which the window may take from training
+SHARE = 0.1  # of the time, which the window may take from training
 SHORTEST_WAIT, LONGEST_WAIT = 1 / 30, 2  # between two frames, in seconds
+LONGEST_SKIP = 0.3  # seconds of play that one frame may pass over
+LONGEST_MOVE, LAST_SCENE = 0.12, 0.8  # in seconds, so that the games keep up with the learning
 POLICY_SECONDS = 0.25  # between two copies of the policy
 KEYS = {"P": "pause the games", "Esc": "close"}
 
@@ -34,7 +38,7 @@ class Monitor:
         self._title, self._scenes = title, scenes
         self._window = Window(title, "Train without --render.")
         self._projectors: list[Projector] = []
-        self._due = self._policy_due = -math.inf
+        self._shown = self._due = self._policy_due = -math.inf
         self._draw({"step": 0}, [])
 
     def show(
@@ -48,7 +52,7 @@ class Monitor:
             if started >= self._policy_due:
                 self._adopt(make_player())
                 self._policy_due = started + POLICY_SECONDS
-            seconds = self._window.tick(fps=0)
+            seconds = 0 if self._window.paused else min(started - self._shown, LONGEST_SKIP)
             for projector in self._projectors:
                 projector.advance(seconds, budget=0.002)
             self._draw(stats, curve)
@@ -58,6 +62,7 @@ class Monitor:
         if not self._window.open:
             self.close()
         spent = time.perf_counter() - started
+        self._shown = started
         self._due = started + max(SHORTEST_WAIT, min(spent / SHARE, spent + LONGEST_WAIT))
 
     def close(self) -> None:
@@ -70,7 +75,9 @@ class Monitor:
         self._player = player
         if not self._projectors:
             latest = Player(player.config, lambda games: self._player.values(games), player.step)
-            self._projectors = [Projector(self._scenes(latest, seed)) for seed in range(GAMES)]
+            self._projectors = [
+                Projector(_brisk(self._scenes(latest, seed))) for seed in range(GAMES)
+            ]
             width, height = self._projectors[0].scene.draw(False, 1).get_size()
             self._zoom = min(TILE_WIDTH / width, TILE_HEIGHT / height)
 
@@ -87,6 +94,14 @@ class Monitor:
 
         self._window.show(frame)
         self._window.pressed()
+
+
+def _brisk(scenes: Iterator[Scene]) -> Iterator[Scene]:
+    """One scene for each move."""
+    for _, group in itertools.groupby(scenes, lambda scene: scene.moment):
+        poses = list(group)
+        seconds = min(sum(pose.seconds for pose in poses), LONGEST_MOVE)
+        yield replace(poses[-1], seconds=LAST_SCENE if poses[-1].banner else seconds)
 
 
 def _number(value: float) -> str:
