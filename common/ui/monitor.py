@@ -92,8 +92,8 @@ class Monitor:
             picture = panel.above(games, _chart(curve, zoom))
             return panel.compose(picture, self._title, numbers, KEYS, zoom=zoom)
 
-        self._window.show(frame)
         self._window.pressed()
+        self._window.show(frame)
 
 
 def _brisk(scenes: Iterator[Scene]) -> Iterator[Scene]:
