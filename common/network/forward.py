@@ -49,8 +49,16 @@ def _copier(model: keras.Model) -> Callable[[], Forward]:
     return copy
 
 
-def _graph(function: Callable[..., Any], *specs: Any) -> Any:
-    return tf.function(function, autograph=False).get_concrete_function(*specs)
+def _graph(function: Callable[..., Any], *specs: Any) -> Callable[..., Any]:
+    """It runs on the caller's own thread, and so never queues behind an update."""
+    traced = tf.function(function, autograph=False).get_concrete_function(*specs)
+    executor = "" if tf.config.get_visible_devices("GPU") else "SINGLE_THREADED_EXECUTOR"
+
+    def call(*tensors: Any) -> Any:
+        with tf.experimental.function_executor_type(executor):
+            return traced(*tensors)
+
+    return call
 
 
 def _is_dense_stack(model: keras.Model) -> bool:
