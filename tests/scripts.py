@@ -21,7 +21,7 @@ ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 GAMES = ["tetris", "snake", "flappy"]
 QUICK = "--evaluations 2 --eval-games 2 --eval-steps 20 --gifs 0"
-TINY_DQN = "--games 4 --warm-up 16 --batch-size 8 --memory 100 --steps 400"
+TINY_DQN = "--games 4 --warm-up 16 --batch-size 8 --memory 100 --updates 2 --steps 400"
 TINY_PPO = "--games 8 --rollout 16 --batch-size 64 --steps 2000"
 
 
@@ -34,10 +34,7 @@ def start(line, *more, **options):
     script, *words = _words(line, more)
     return subprocess.Popen(
         [sys.executable, ROOT / script, *words],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        **options,
+        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"} | options,
     )
 
 
@@ -133,7 +130,8 @@ def assert_same_run(one, other):
         assert a.files == b.files
         for name in set(a.files) - {"header"}:
             assert np.array_equal(a[name], b[name]), name
-    assert np.array_equal(weights(one / "best_model.h5"), weights(other / "best_model.h5"))
+    for name in ("best_model.h5", "final_model.h5"):
+        assert np.array_equal(weights(one / name), weights(other / name))
     for name in ("progress.csv", "evaluations.csv"):
         assert rows(one, name) == rows(other, name)
 

@@ -10,7 +10,7 @@ import pytest
 from common import modelfile
 from common.run import checkpoint
 from common.run import folders as runpaths
-from common.run import run as run_module
+from common.run.best import BestModel
 from tests.scripts import (
     QUICK,
     TINY_DQN,
@@ -29,13 +29,13 @@ SHIPPED = modelfile.PRETRAINED / "tetris-dqn.h5"
 
 
 def test_a_nan_loss_stops_the_run_and_leaves_the_best_model_whole(monkeypatch):
-    evaluate_run = run_module.Run.evaluate
+    consider = BestModel.consider
 
-    def then_poison(run, *arguments):
-        evaluate_run(run, *arguments)
-        run._model.weights[-1].assign([np.nan])
+    def then_poison(best, model, *arguments):
+        consider(best, model, *arguments)
+        model.weights[-1].assign([np.nan])
 
-    monkeypatch.setattr(run_module.Run, "evaluate", then_poison)
+    monkeypatch.setattr(BestModel, "consider", then_poison)
     assert "NaN" in refusal(f"tetris/main.py {QUICK} {TINY_DQN}")
     assert np.isfinite(weights(newest_run("tetris") / "best_model.h5")).all()
 
@@ -79,6 +79,19 @@ def test_resume_can_lengthen_a_run_and_change_nothing_else():
         ("tetris/demo.py --agent dqn-classic", "--model"),
         ("tetris/evaluate.py --agent dt10 --model a.h5", "baseline"),
         ("tetris/evaluate.py --episodes 0", "from 1 to"),
+        ("tetris/main.py --gpu", "GPU"),
+        ("tetris/main.py --init dt10", "no weights"),
+        ("tetris/main.py --init dqn --hidden 8", "do not fit"),
+        ("tetris/main.py --init dqn --agent dqn-classic", "do not fit"),
+        ("flappy/main.py --init qtable --grid 4", "do not fit"),
+        ("snake/main.py --init grid --board 8x8", "do not fit"),
+        ("snake/main.py --agent grid --board 64x64", "--memory of at most"),
+        ("snake/main.py --agent grid --board 64x64 --filters 2048 --hidden 2048", "the network"),
+        (
+            "snake/main.py --agent grid --board 64x64 --memory 2000 --warm-up 64 "
+            "--batch-size 16384 --blocks 8",
+            "--batch-size",
+        ),
         ("snake/main.py --board 3x12", "from 4 to 64"),
         ("snake/main.py --games 4096 --rollout 4096", "at most"),
         ("snake/evaluate.py --agent cycle --board 5x7", "both sides are odd"),

@@ -31,6 +31,7 @@ from tests.scripts import (
     succeed,
     train,
     wait_until,
+    weights,
 )
 
 # One agent for each training loop, and then the rest.
@@ -69,7 +70,7 @@ def agent(request):
 
 
 def launch(game, flags, steps, fault, *arguments):
-    """Start or resume a run that saves on every pass, and meets a fault after so many steps."""
+    """Start or resume a run that saves at every chance, and meets a fault after so many steps."""
     going, passes = run_module.Run.going, itertools.count()
 
     def going_wrong(run):
@@ -155,12 +156,12 @@ def test_kills_and_a_full_disk_lose_nothing(agent, request):
             kills += 1
     succeed(f"{game}/main.py --resume", newest_run(game))
     assert_same_run(whole, newest_run(game))
-    assert not list(newest_run(game).glob(".*"))
+    assert not list(newest_run(game).glob(".*.tmp*"))
 
 
 @posix_only
 def test_ctrl_c_sigterm_and_kill_9_at_a_terminal():
-    flags = "--steps 4e5 --seed 3"
+    flags = "--steps 8e5 --seed 3"
     arguments = f"{QUICK} {flags}"
     seen = 0
     for number in (signal.SIGINT, signal.SIGKILL, signal.SIGTERM):
@@ -190,7 +191,22 @@ def test_files_from_each_released_format_open_whole(saved):
 
     succeed(f"{game}/main.py --resume", run)  # the run is over, so this only opens and saves it
     with np.load(saved / checkpoint.FILE) as old, np.load(run / checkpoint.FILE) as new:
-        assert all(np.array_equal(old[name], new[name]) for name in set(old) - {"header"})
+        before, after = dict(old), dict(new)
+    assert np.array_equal(weights(saved / "best_model.h5"), weights(run / "best_model.h5"))
+    if "learner.0" in before:  # version 1 kept these three as one, behind the loss
+        learner = [before.pop(name) for name in list(before) if name.startswith("learner.")][1:]
+        parts = [after[n] for n in after if n.split(".")[0] in ("model", "target", "optimizer")]
+        assert {array.tobytes() for array in learner} <= {array.tobytes() for array in parts}
+        assert np.array_equal(learner[0], after["model.0"])
+    if saved.match("v1/tetris-dqn"):  # and a column of dummy actions
+        assert not before.pop("memory.2").any()
+        before |= {f"memory.{i - 1}": before.pop(f"memory.{i}") for i in (3, 4, 5)}
+    for name in set(before) - {"header"}:
+        for field in before[name].dtype.names or [...]:
+            assert np.array_equal(before[name][field], after[name][field]), name
+    config = checkpoint.read_header(run, game)["config"]
+    assert config.items() >= checkpoint.read_header(saved, game)["config"].items()
+    assert config.get("top_out", "overflow") == "overflow"
 
     steps = 2 * checkpoint.read_header(run, game)["steps"]
     assert "Finished" in succeed(f"{game}/main.py --steps {steps} --episodes 0 --resume", run)

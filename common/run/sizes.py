@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from common import UserError
@@ -13,8 +14,13 @@ FLOAT = 4  # bytes
 
 def check_weights(build_network: Callable[[], Any]) -> None:
     """Build the network without its numbers, to see whether there is room for them."""
-    with keras.StatelessScope(initialize_variables=False):
-        model = build_network()
+
+    def build() -> Any:
+        with keras.StatelessScope(initialize_variables=False):
+            return build_network()
+
+    with ThreadPoolExecutor(1) as thread:  # Keras would fill in the numbers later, on this thread
+        model = thread.submit(build).result()
     _check({"the network, set by its widths and the game's size": _weight_bytes(model)})
 
 

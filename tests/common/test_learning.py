@@ -1,18 +1,18 @@
 """The updates, against values worked by hand."""
 
-from types import SimpleNamespace
+import subprocess
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from common import UserError, dqn, ppo
+from common import UserError
 from common.backend import keras
-from common.evaluation import interval
-from common.network import forward_pass
-from common.network.dense import DenseStack
+from common.dqn import DQN, DQNConfig, Task
+from common.ppo import PPO, PPOConfig, Rollout
 from common.replay import ReplayMemory
+from tests.scripts import ROOT
 
 
 def table(*rows):
@@ -38,53 +38,90 @@ STEPS = (
 )
 
 
+def corridor(count=64):
+    """Action 1 walks from state 0 to state 1, and on to a reward. Action 0 ends the game."""
+    games = np.zeros(count, [("at", int), ("steps", int), ("over", bool)])
+
+    def step(games, actions):
+        rewards = (games["at"] == 1) & (actions == 1)
+        games["over"] = rewards | (actions == 0)
+        games["at"], games["steps"] = 1, games["steps"] + 1
+        return rewards, 0.5 * ~games["over"]
+
+    def restart(games, which):
+        games[which] = 0, 0, False
+
+    return Task(games, lambda games: np.eye(2, dtype="f4")[games["at"]], step, restart)
+
+
 @pytest.mark.parametrize("double, next_value", [(False, 20), (True, 10)])
-def test_td_loss(double, next_value):
-    model, target = table([1, 2], [4, 3]), table([0, 0], [10, 20])
+def test_the_td_error(double, next_value):
+    learner = DQN(table([1, 2], [4, 3]), DQNConfig(double=double), corridor())
+    learner.target.set_weights([floats([0, 0], [10, 20])])
     expected = ((1 + 0.5 * next_value - 2) ** 2 + (-1 - 1) ** 2) / 2
-    assert float(dqn.td_loss(model, target, double, *STEPS)) == pytest.approx(expected)
+    assert float(learner.update(*STEPS)) == pytest.approx(expected)
 
 
 def test_an_update_moves_only_the_taken_actions_and_the_target_follows_by_tau():
     model = table([1, 2], [4, 3])
-    learner = dqn.q_learner(model, tau=0.25)
-    learner.update(0.1, *STEPS)  # Adam's first step is the learning rate, whatever the gradient
+    learner = DQN(model, DQNConfig(tau=0.25, learning_rate=0.1), corridor())
+    assert float(learner.update(*STEPS)) == pytest.approx(2.5)
+    # Adam's first step is the learning rate, whatever the gradient.
     assert model.get_weights()[0] == pytest.approx(floats([0.9, 2.1], [4, 3]), abs=1e-4)
-    assert learner.get_state()[-1] == pytest.approx(floats([0.975, 2.025], [4, 3]), abs=1e-4)
-    assert learner.loss == pytest.approx(2.5)
+    assert learner.target.get_weights()[0] == pytest.approx(
+        floats([0.975, 2.025], [4, 3]), abs=1e-4
+    )
 
 
-def test_exploration_is_uniform_over_the_allowed_actions():
-    values = np.tile([1, -np.inf, 5, 2], (30_000, 1))
-    actions = dqn.epsilon_greedy(values, 0.3, np.random.default_rng(0))
-    assert np.bincount(actions) / len(actions) == pytest.approx([0.1, 0, 0.8, 0.1], abs=0.01)
+@pytest.mark.parametrize("updates", [1, 4])
+def test_dqn_finds_the_true_values_and_then_acts_on_them(updates):
+    config = DQNConfig(updates=updates, warm_up=64, batch_size=64, learning_rate=0.05, tau=0.5)
+    learner = DQN(table([1, 0], [1, 0]), config, corridor())
+    for progress in np.linspace(0, 1, 200 // updates):
+        learner.iterate(1, progress)
+    assert learner.model.get_weights()[0] == pytest.approx(floats([0, 0.5], [0, 1]), abs=0.02)
+    learner.task.restart(learner.task.games, slice(None))
+    ended = [games for _ in range(2) for games in learner.iterate(0, 1)[1]]
+    assert set(np.concatenate(ended)["steps"]) == {2}
+
+
+def test_epsilon_is_the_chance_of_a_uniform_action():
+    learner = DQN(table([1, 0], [1, 0]), DQNConfig(), corridor(30_000))
+    _, (ended,) = learner.iterate(0.3, 0)
+    assert len(ended) / 30_000 == pytest.approx(0.85, abs=0.01)
 
 
 def test_advantages_stop_at_a_death():
-    rollout = SimpleNamespace(
-        rewards=floats([1], [0], [2]),
-        values=floats([1], [2], [3]),
-        discounts=floats([0.5], [0], [0.5]),
-    )
-    # The surprises are 1 + 0.5 * 2 - 1, then 0 - 2, then 2 + 0.5 * 10 - 3.
-    assert ppo.advantages(rollout, floats(10), 0.8)[:, 0] == pytest.approx([1 - 0.4 * 2, -2, 4])
+    rollout = Rollout(PPOConfig(games=1, rollout=3, batch_size=1), None, None)
+    rollout.rewards[:, 0], rollout.discounts[:, 0] = [1, 0, 2], [0.5, 0, 0.5]
+    rollout.values[:, 0] = [1, 2, 3, 10]
+    # The TD errors are 1 + 0.5 * 2 - 1, then 0 - 2, then 2 + 0.5 * 10 - 3.
+    assert rollout.advantages(0.8)[:, 0] == pytest.approx([1 - 0.4 * 2, -2, 4])
 
 
 @pytest.mark.parametrize("advantage, gain", [(1, 1.2), (-1, -2)])
-def test_ppo_loss_clips_gains_and_not_losses(advantage, gain):
-    model = table([0, 0, 3])  # even chances, and a value of 3
+def test_ppo_clips_gains_and_not_losses(advantage, gain):
+    model = table([0, 0, 3])  # even probabilities, and a value of 3
     batch = floats([1]), np.array([0]), np.log(floats(0.25)), floats(advantage), floats(1)
-    loss = ppo.ppo_loss(model, ppo.PPOConfig(), 0.1, *batch)
+    loss = PPO(model, replace(PPOConfig(), entropy=0.1), None).update(*batch)
     assert float(loss) == pytest.approx(-gain + 0.5 * 2**2 - 0.1 * np.log(2))
 
 
-def test_actions_are_drawn_with_their_chances():
+def test_actions_are_drawn_with_their_probabilities():
     outputs = np.tile(np.log(floats(1, 3, 6, 7)), (4096, 1))
-    rollout = ppo.Rollout(ppo.PPOConfig(games=4096), outputs)
-    actions = rollout.act(0, outputs, outputs, np.random.default_rng(0))
+    rollout = Rollout(PPOConfig(games=4096), lambda states: states, np.random.default_rng(0))
+    actions = rollout.act(0, outputs)
     chances = np.array([0.1, 0.3, 0.6])
     assert np.bincount(actions) / 4096 == pytest.approx(chances, abs=0.02)
-    assert np.exp(rollout.log_chances[0]) == pytest.approx(chances[actions], rel=1e-5)
+    assert np.exp(rollout.log_probabilities[0]) == pytest.approx(chances[actions], rel=1e-5)
+
+
+def test_the_algorithms_load_no_runs_files_flags_or_windows():
+    code = "import sys, common.dqn, common.ppo, common.replay; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split())
+    ours = {"run", "flags", "modelfile", "ui", "plot", "evaluation", "backend.files"}
+    assert "common.dqn" in loaded
+    assert not loaded & {"pygame", "tyro", "h5py", "tqdm", *(f"common.{name}" for name in ours)}
 
 
 def test_replay_keeps_the_latest_rows_together_also_across_a_checkpoint():
@@ -102,37 +139,3 @@ def test_replay_keeps_the_latest_rows_together_also_across_a_checkpoint():
 def test_replay_refuses_to_outgrow_its_limit():
     with pytest.raises(UserError, match="at most 400,000"):
         ReplayMemory(10**6).add(np.zeros((1, 10_000), np.uint8))
-
-
-@given(st.lists(st.integers(1, 200), min_size=2, max_size=5), st.integers(0, 99))
-def test_the_dense_kernel_equals_numpy_in_any_batch(sizes, seed):
-    rng = np.random.default_rng(seed)
-    layers = [
-        (rng.normal(size=(a, b)) / a**0.5, rng.normal(size=b), bool(rng.integers(2)))
-        for a, b in zip(sizes, sizes[1:], strict=False)
-    ]
-    expected = rows = (rng.normal(size=(9, sizes[0])) * rng.integers(2, size=sizes[0])).astype("f4")
-    for weights, bias, relu in layers:
-        expected = (expected @ weights + bias).clip(0 if relu else None)
-    stack = DenseStack(layers)
-    assert stack(rows) == pytest.approx(expected, abs=1e-4)
-    assert (stack(rows)[4] == stack(rows[4:5])[0]).all()
-
-
-@pytest.mark.parametrize("activation, quick", [("relu", True), ("tanh", False)])
-def test_the_forward_pass_equals_keras(activation, quick):
-    keras.utils.set_random_seed(0)
-    hidden = keras.layers.Dense(70, activation, bias_initializer="random_normal")
-    model = keras.Sequential(
-        [keras.Input((3,)), keras.layers.Rescaling([1, 0.1, 5]), hidden, keras.layers.Dense(2)]
-    )
-    rows = np.random.default_rng(0).normal(size=(20, 3)).astype("f4")
-    assert isinstance(forward_pass(model), DenseStack) == quick
-    assert forward_pass(model)(rows) == pytest.approx(model(rows).numpy(), abs=1e-5)
-
-
-@pytest.mark.parametrize("count, t", [(2, 12.706), (5, 2.776), (11, 2.228), (201, 1.972)])
-def test_intervals_match_a_t_table(count, t):
-    samples = np.arange(count)
-    low, high = interval(samples)
-    assert (high - low) / 2 == pytest.approx(t * samples.std(ddof=1) / count**0.5, rel=1e-3)

@@ -7,7 +7,7 @@ from common import modelfile
 from common.backend import keras
 from flappy import game as rules
 from flappy.agents import pg_classic, qtable, search, table
-from tests.scripts import call, evaluate, succeed, train
+from tests.scripts import call, evaluate, rows, succeed, train
 
 
 @pytest.mark.parametrize("hit_upper, flap_reward", [(False, 1), (True, -15)])
@@ -101,20 +101,23 @@ def test_discounted_returns():
     assert returns.tolist() == [[0.25, -1], [0.5, 0], [-1, 0]]
 
 
-def test_reinforce_loss_and_that_it_learns_a_small_task():
-    model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1, "sigmoid")])
-    model.set_weights([np.log([[3], [1]]), np.zeros(1)])  # flaps with chances 3/4 and 1/2
+def test_the_reinforce_update():
+    model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1, "sigmoid", use_bias=False)])
+    model.set_weights([np.log([[3], [1]])])  # flaps with probabilities 3/4 and 1/2
     batch = np.eye(2, dtype="f4"), np.array([0, 1], np.int32), np.array([2, -1], "f4")
-    assert float(pg_classic.reinforce_loss(model, *batch)) == pytest.approx(
-        (2 * np.log(4) - np.log(2)) / 2
-    )
+    loss = pg_classic.update(model, keras.optimizers.SGD(1.0), *batch)
+    assert float(loss) == pytest.approx((2 * np.log(4) - np.log(2)) / 2)
+    # Each logit moves by return * (flapped - probability), over the two frames.
+    assert model.get_weights()[0][:, 0] == pytest.approx([np.log(3) - 0.75, -0.25])
 
-    learner = pg_classic.Learner(model, lambda *batch: pg_classic.reinforce_loss(model, *batch))
-    rng, states = np.random.default_rng(0), np.eye(2, dtype="f4").repeat(16, 0)
-    for _ in range(60):  # only the second state pays for a flap
-        flaps = (rng.random(32) < model(states).numpy()[:, 0]).astype(np.int32)
-        learner.update(0.1, states, flaps, np.where(flaps == states[:, 1], 1, -1).astype("f4"))
-    assert model(batch[0]).numpy()[:, 0] == pytest.approx([0, 1], abs=0.1)
+
+def test_pg_classic_learns_to_pass_pipes_and_keeps_its_best_median():
+    small = "--gap 240 --hidden 32 --games 16 --learning-rate 1e-3 --max-frames 250"
+    run = train("flappy", f"--agent pg-classic {small} --episodes 800")
+    scores = np.array([float(row["score"]) for row in rows(run)]).reshape(-1, 16)
+    assert scores[:5].mean() < 0.1 and scores[-5:].mean() > 1
+    with np.load(run / "checkpoint.npz") as saved:
+        assert saved["best_median"] == np.median(scores, axis=1).max()
 
 
 def test_the_classic_network_is_7200_300_300_300_1():

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from snake.agents import six_numbers
+from snake.agents import dqn
 from tests.scripts import evaluate, rows, train
 
 
 def test_the_residual_cnn_has_the_sources_weight_count():
-    model = six_numbers.build_network(six_numbers.PRESETS["rescnn-classic"])
+    model = dqn.build_network(dqn.PRESETS["rescnn-classic"])
     assert sum(np.prod(weight.shape) for weight in model.trainable_weights) == 1_090_756
 
 

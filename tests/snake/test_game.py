@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from snake import game as rules
 from snake import render
-from snake.agents import baselines, flood, grid, ppo, six_numbers
+from snake.agents import baselines, dqn, flood, ppo
 from snake.game import DOWN, LEFT, RIGHT, UP
 from tests.scripts import evaluate, succeed
 
@@ -117,14 +117,14 @@ def test_the_six_numbers_are_pixels_and_go_back_in_time():
     food = [20 * int(n) for n in divmod(games["food"][0], 12)[::-1]]
     rules.step(games, np.array([UP]))
     start = [120, 120, *food, 0, 0]
-    assert six_numbers.observe(games, 3)[0].tolist() == [start, start, [120, 100, *food, 0, -20]]
+    assert dqn.six_numbers(games, 3)[0].tolist() == [start, start, [120, 100, *food, 0, -20]]
 
 
 def test_grid_sees_the_whole_board_around_the_head():
-    state = grid.observe(play(rules.new_games(1, 0, board="6x4"), RIGHT, eating=True))[0]
-    assert state.shape == (7, 11, 3) and (state[..., grid.BLOCKED] == 0).sum() == 23
-    assert state[3, 4:6, grid.STAYS].tolist() == [31, 63]
-    assert np.argwhere(state[..., grid.FOOD]).tolist() == [[3 - 2, 5 - 4]]
+    state = dqn.whole_board(play(rules.new_games(1, 0, board="6x4"), RIGHT, eating=True))[0]
+    assert state.shape == (7, 11, 3) and (state[..., dqn.BLOCKED] == 0).sum() == 23
+    assert state[3, 4:6, dqn.STAYS].tolist() == [31, 63]
+    assert np.argwhere(state[..., dqn.FOOD]).tolist() == [[3 - 2, 5 - 4]]
 
 
 def test_ppo_sees_which_move_leads_into_a_pocket():

@@ -10,6 +10,7 @@ from PIL import Image
 
 from common import modelfile
 from common.backend import keras
+from common.backend.shell import copy_command
 from tests.scripts import (
     DATA,
     evaluate,
@@ -22,6 +23,8 @@ from tests.scripts import (
     train,
     wait_until,
 )
+from tetris.agents import dqn, features
+from tetris.game import new_games, outcomes, place
 
 
 def test_a_run_writes_all_its_files_and_its_model_plays_once_copied():
@@ -29,14 +32,13 @@ def test_a_run_writes_all_its_files_and_its_model_plays_once_copied():
         start("tetris/main.py --steps 2e4 --evaluations 5 --eval-steps 50 --gifs 1 --out", "é é")
     )
     run = newest_run("tetris", "é é")
-    assert f"cp '{run}/best_model.h5' best_model.h5" in output and "steps/s" in output
+    assert copy_command(run / "best_model.h5", "best_model.h5") in output and "steps/s" in output
     assert 1 <= len(list(run.glob("score-*.h5"))) <= 3
     assert {"config.json", "curve.png", "progress.csv"} <= {
         path.name for path in log_of(run).iterdir()
     }
-    assert Image.open(log_of(run) / "step-20096.gif").n_frames == 150
-    best = max(float(row["eval_score"]) for row in rows(run, "evaluations.csv"))
-    assert list(run.glob(f"score-{round(best, 2):.10g}-*"))
+    assert Image.open(log_of(run) / "step-20480.gif").n_frames == 150
+    assert (run / "final_model.h5").exists()
 
     shutil.copy(run / "best_model.h5", ".")
     assert "Playing dqn from best_model.h5" in finish(start("tetris/evaluate.py --max-steps 50"))
@@ -110,8 +112,68 @@ def test_a_model_keeps_its_game_settings_unless_told_otherwise():
     assert evaluate("tetris", "--height 30 --model", model)["summary"]["median"] > 10
 
 
-def test_the_plot_script_draws_several_runs():
-    for seed in range(2):
-        train("tetris", f"--steps 5000 --warm-up 1e4 --seed {seed}")
-    succeed("common/plot.py --x episode --y lines --out both.png")
-    assert Image.open("both.png").size == (880, 495)
+def test_the_plot_script_draws_a_curve_for_each_run():
+    def colours_drawn():
+        succeed("common/plot.py --x episode --y lines --out both.png")
+        drawn = {colour for _, colour in Image.open("both.png").convert("RGB").getcolors(10**6)}
+        return [colour in drawn for colour in [(31, 119, 180), (255, 127, 14), (44, 160, 44)]]
+
+    for seed, expected in enumerate([[True, False, False], [True, True, False]]):
+        train("tetris", f"--steps 9000 --warm-up 1e4 --seed {seed}")
+        assert colours_drawn() == expected
+
+
+def remembered(flags):
+    """A run's states, rewards, discounts and next states, and the games that it ended."""
+    run = train("tetris", f"--games 1 --steps 2000 --warm-up 5000 --games-per-row 1 {flags}")
+    with np.load(run / "checkpoint.npz") as saved:
+        return [saved[f"memory.{i}"] for i in range(1, 5)], rows(run)
+
+
+@pytest.mark.parametrize("top_out", ["overflow", "blocked"])
+def test_each_afterstate_is_followed_by_the_next_and_the_last_by_nothing(top_out):
+    memory, games = remembered(f"--top-out {top_out} --no-greedy-targets --height 6")
+    states, rewards, discounts, next_states = memory
+    ends = discounts == 0
+    assert ends.sum() == len(games) > 50 and not rewards[ends].any()
+    assert (states[1:][~ends[:-1]] == next_states[:-1][~ends[:-1]]).all()
+    assert not states[1:][ends[:-1]].any()
+    earned = np.diff(100 * rewards.cumsum(dtype=float)[ends], prepend=0)
+    assert earned == pytest.approx([float(game["score"]) for game in games], abs=1e-3)
+
+
+def test_the_update_against_values_worked_by_hand(monkeypatch):
+    """With zero weights, every afterstate has the value in the last bias."""
+    seen = {}
+
+    def update_once(update, model):
+        model.set_weights([*map(np.zeros_like, model.get_weights()[:-1]), np.array([3.0])])
+        zeros, rewards, discounts = np.zeros((2, 4), "f4"), [1.0, 0.0], [0.5, 0.0]
+        seen["losses"] = [float(update(zeros, rewards, discounts, zeros)) for _ in range(2)]
+
+    build = dqn.build_network
+
+    def zeroed(config):
+        model = build(config)
+        model.set_weights([*map(np.zeros_like, model.get_weights()[:-1]), np.array([2.0])])
+        return model
+
+    monkeypatch.setattr(dqn, "build_network", zeroed)
+    monkeypatch.setattr(dqn, "for_each_batch", update_once)
+    train("tetris", "--steps 1 --learning-rate 0.1 --tau 0.5")
+    # The model says 3 and the target 2. Adam's first step takes the one to 2.9, and so the other
+    # to 2.45.
+    first, second = ((1 + 1 - 3) ** 2 + 3**2) / 2, ((1 + 2.45 / 2 - 2.9) ** 2 + 2.9**2) / 2
+    assert seen["losses"] == pytest.approx([first, second], rel=1e-4)
+
+
+def test_a_feature_in_numpy_sees_the_boards_that_the_kernels_do():
+    games = new_games(8, 0)
+    for placement in (0, 13, 5, 21, 7):
+        place(games, np.full(8, placement))
+    afterstates = outcomes(games)
+    cells = features.cells(afterstates)
+    heights = (cells * np.arange(1, 21)[:, None]).max(1)
+    inputs = dqn.observe(afterstates)
+    assert (heights.sum(1) == inputs[:, dqn.TOTAL_HEIGHT]).all()
+    assert (heights.sum(1) - cells.sum((1, 2)) == inputs[:, dqn.HOLES]).all()

@@ -1,13 +1,14 @@
 """The agents that press keys."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from common.backend import keras
-from common.dqn import q_learner
+from common.dqn import DQN, Task
 from common.evaluation import Player
 from common.ui import panel
 from tests.scripts import evaluate, refusal, rows, succeed, train
@@ -58,19 +59,19 @@ def test_the_classic_planes_show_board_piece_hold_and_queue():
 
 
 def test_the_sources_rewards():
-    rewards = keyrewards.Rewards(source_rewards=True)
+    rewards = replace(ddqn.TUNED, source_rewards=True)
     games = game_with("####..#### " * 2, O)
     assert pay(rewards, games, NOTHING) == pytest.approx([0.05, 0.99])
     assert pay(rewards, games, HARD_DROP) == pytest.approx([2 + 0.05 + 0.05, 0.99])
     assert pay(rewards, game_with("#########. " * 18, O), HARD_DROP) == pytest.approx([-0.95, 0])
-    squared = replace(keyrewards.SOURCE_REWARDS, line_reward=10, square_lines=True)
+    squared = replace(ddqn.CLASSIC, line_reward=10, square_lines=True)
     assert pay(squared, game_with("####..#### " * 2, O), HARD_DROP)[0] == pytest.approx(40.1)
     assert "--shaping" in refusal("tetris/main.py --agent ppo --source-rewards --shaping 2")
 
 
 def test_a_ghost_that_leaves_a_perfect_fit_is_charged_and_the_way_back_is_repaid():
     """One column aside, the O perches two rows higher over two new holes in two rows."""
-    rewards, games = keyrewards.Rewards(step_reward=0), game_with("####..#### " * 2, O)
+    rewards, games = replace(ddqn.TUNED, step_reward=0), game_with("####..#### " * 2, O)
     holes = 0.05 * 2 + 0.1 * 2 + 0.006 * 2
     transitions = 0.04 * 4 + 0.08 * 2
     cost = holes + transitions + 0.04 * 2
@@ -88,15 +89,17 @@ def test_the_classic_network_and_its_update():
     ]
     values = np.arange(8.0)
     model.set_weights([*(np.zeros_like(weight) for weight in model.get_weights()[:-1]), values])
-    learner = q_learner(model, ddqn.CLASSIC.tau, ddqn.CLASSIC.double)
     games = game_with("", T)
+    task = Task(games, partial(ddqn.observe, ddqn.CLASSIC), None, None)
+    learner = DQN(model, ddqn.CLASSIC, task)
     state, key = ddqn.observe(ddqn.CLASSIC, games), np.array([HARD_DROP])
     outcome = keyrewards.step(ddqn.CLASSIC, games, key)
-    learner.update(ddqn.CLASSIC.learning_rate, state, key, *outcome, state)
-    assert learner.loss == pytest.approx((0.1 + 0.99 * 7 - 5) ** 2)
+    assert float(learner.update(state, key, *outcome, state)) == pytest.approx(
+        (0.1 + 0.99 * 7 - 5) ** 2
+    )
     step = 2e-3 * (values == HARD_DROP)  # Adam's first step is the learning rate
     assert model.get_weights()[-1] == pytest.approx(values + step, abs=1e-6)
-    assert learner.get_state()[-1] == pytest.approx(values + 0.005 * step, abs=1e-6)
+    assert learner.target.get_weights()[-1] == pytest.approx(values + 0.005 * step, abs=1e-6)
 
 
 def test_ddqn_has_three_convolutions_and_three_dense_layers():

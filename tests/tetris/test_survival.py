@@ -74,4 +74,8 @@ def test_a_taller_board_changes_where_the_model_plays_and_not_what_it_learns():
         for more in ("", "--height 20 --randomizer bag")
     )
     assert np.array_equal(weights(short), weights(tall))
-    assert modelfile.read_identity(tall).settings == {"height": "20", "randomizer": "bag"}
+    assert modelfile.read_identity(tall).settings == {
+        "height": "20",
+        "randomizer": "bag",
+        "top_out": "overflow",
+    }

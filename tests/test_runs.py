@@ -1,0 +1,256 @@
+"""A run keeps the right model, and loses nothing to what goes on around it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import flappy.main
+import snake.main
+import tetris.main
+from common import UserError, modelfile
+from common.backend import files, shell
+from common.run import checkpoint, folders
+from common.run import run as run_module
+from common.run.best import BestModel, clearly_worse
+from common.run.signals import Stopped
+from tests.scripts import (
+    QUICK,
+    ROOT,
+    TINY_DQN,
+    assert_same_run,
+    call,
+    finish,
+    log_of,
+    newest_run,
+    refusal,
+    rows,
+    start,
+    succeed,
+    train,
+    wait_until,
+    weights,
+)
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
+SHORT = {"evaluations": 1, "eval_games": 4, "eval_steps": 200, "gifs": 0}
+TABLE = "flappy/main.py --agent qtable-classic --grid 10 --memory 1000 --gifs 0"  # no TensorFlow
+
+
+def games(scores, capped=False):
+    return {"score": list(scores), "capped": [capped] * len(scores)}
+
+
+def test_only_a_clear_loss_counts_against_a_later_model():
+    record = games([100, 300, 50, 200])
+    assert not clearly_worse(games([150, 100, 90, 220]), record)
+    assert clearly_worse(games([10, 100, 5, 60]), record)
+    assert not clearly_worse(games([90, 91, 92], capped=True), games([99, 99, 99], capped=True))
+    assert clearly_worse(games([9, 9, 9]), games([99, 99, 99], capped=True))
+
+
+def test_small_losses_do_not_add_up_to_a_bad_best_model():
+    best, noise = BestModel(Path(), None), np.array([-20, 20] * 8)
+    for step, mean in enumerate([100, 95, 90, 85, 80, 75, 70]):
+        played = np.rec.fromarrays(
+            [mean + noise * (-1) ** step, [False] * 16], names="score,capped"
+        )
+        best.consider(modelfile.Table("table", np.array([mean])), played, step)
+    assert weights(best.path).tolist() == [85] == [best.state["score"]]
+
+
+def test_when_every_game_is_capped_the_final_model_is_the_best():
+    flags = "--agent survival --height 20 --randomizer bag --steps 6000 --evaluations 6"
+    run = train("tetris", f"{flags} --eval-games 8 --eval-steps 15")
+    assert {row["eval_capped"] for row in rows(run, "evaluations.csv")[1:]} == {"8"}
+    assert np.array_equal(weights(run / "best_model.h5"), weights(run / "final_model.h5"))
+
+
+@pytest.mark.parametrize("deleted", ["best_model.h5", "*.h5"])
+def test_a_deleted_best_model_is_written_again(deleted):
+    run = train("tetris", TINY_DQN)
+    expected = weights(run / ("final_model.h5" if "*" in deleted else "best_model.h5"))
+    for path in run.glob(deleted):
+        path.unlink()
+    succeed("tetris/main.py --resume", run)
+    assert np.array_equal(weights(run / "best_model.h5"), expected)
+
+
+def test_a_new_limit_lifts_the_one_that_was_reached():
+    succeed(f"{TABLE} --episodes 20")
+    run = newest_run("flappy")
+    assert "counts from its start" in refusal("flappy/main.py --steps 100 --resume", run)
+    succeed("flappy/main.py --steps 1e4 --resume", run)
+    assert checkpoint.read_header(run, "flappy")["steps"] == 10_000
+    succeed("flappy/main.py --episodes 500 --resume", run)
+    assert checkpoint.read_header(run, "flappy")["episodes"] == 500
+
+
+def test_two_processes_cannot_train_in_one_run():
+    succeed(f"{TABLE} --episodes 20")
+    run = newest_run("flappy")
+    before = rows(run)
+    with folders.locked(run):
+        second = start("flappy/main.py --episodes 40 --resume", run)
+        assert "another process" in finish(second, status=1)
+    assert rows(run) == before
+
+
+def test_files_that_another_program_holds_cost_no_training(monkeypatch):
+    whole = train("tetris", TINY_DQN, out="whole")
+    replace = Path.replace
+
+    def as_on_windows(new, path):
+        if Path(path).exists() and Path(path).suffix in (".h5", ".npz"):
+            raise PermissionError(13, "Access is denied")
+        return replace(new, path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        patch.setattr(files, "PATIENCE", [0])
+        status, out, err = call(f"tetris/main.py {QUICK} {TINY_DQN}")
+    assert not status and "another program has it open" in err
+    named = Path(out.split("Model:")[1].splitlines()[0].strip())
+    assert np.array_equal(weights(named), weights(whole / "best_model.h5"))
+    succeed("tetris/main.py --resume", newest_run("tetris"))
+    assert_same_run(whole, newest_run("tetris"))
+
+
+def test_logs_plots_and_films_that_fail_cost_no_model():
+    Path("log").touch()  # so nothing can be written under it
+    status, out, err = call(f"{TABLE} --episodes 20 --gifs 1")
+    assert not status and "Finished" in out and "warning" in err
+    assert (newest_run("flappy") / "best_model.h5").exists()
+
+
+def test_a_stop_in_an_evaluation_saves_and_the_resumed_run_is_the_same(monkeypatch):
+    whole, play = train("tetris", TINY_DQN, out="whole"), run_module.play
+
+    def endless(player, count, seed, cap, stopped):
+        signal.raise_signal(signal.SIGINT)
+        return play(player, 10**5, seed, 0, stopped=stopped)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(run_module, "play", endless)
+        status, out, _ = call(f"tetris/main.py {QUICK} {TINY_DQN}")
+    assert status == 130 and "Stopped and saved after 200 steps" in out
+    succeed("tetris/main.py --resume", newest_run("tetris"))
+    assert_same_run(whole, newest_run("tetris"))
+
+
+@posix_only
+@pytest.mark.parametrize("output", ["pipe", "terminal"])
+def test_a_run_saves_when_its_output_has_gone(output):
+    """Ctrl-C also ends the `tee` that it writes to, and a closed terminal takes no more text."""
+    reader, writer = os.pipe() if output == "pipe" else os.openpty()
+    process = start(f"{TABLE} --steps 1e13 --episodes 0", stdout=writer, stderr=writer)
+    try:
+        wait_until(lambda: list(Path().glob("models/*/*/checkpoint.npz")))
+        wait_until(lambda: list(Path().glob("log/*/*/progress.csv")))
+        os.close(reader), os.close(writer)
+        number = signal.SIGINT if output == "pipe" else signal.SIGHUP
+        process.send_signal(number)
+        assert process.wait(60) == 128 + number
+    finally:
+        process.kill()
+    run = newest_run("flappy")
+    assert checkpoint.read_header(run, "flappy")["episodes"] == len(rows(run)) > 0
+    assert (run / "best_model.h5").exists()
+
+
+@posix_only
+def test_ctrl_c_during_imports_leaves_no_traceback():
+    command = [sys.executable, "-X", "importtime", ROOT / "tetris/main.py"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "numpy" in line)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130 and not os.listdir()
+
+
+def test_other_projects_keras_settings_and_a_narrow_console_change_nothing(monkeypatch):
+    flags = f"--agent grid --board 5x4 {TINY_DQN} --steps 80"
+    usual = train("snake", flags, out="usual")
+    odd = {"floatx": "float16", "image_data_format": "channels_first", "backend": "torch"}
+    Path("keras.json").write_text(json.dumps(odd))
+    monkeypatch.setenv("KERAS_HOME", str(Path.cwd()))
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    finish(start(f"snake/main.py {QUICK} {flags} --out 蛇", encoding="cp1252"))
+    assert_same_run(usual, newest_run("snake", "蛇"))
+
+
+@pytest.mark.parametrize(
+    "word, typed",
+    [
+        (r"models\a-1", r"models\a-1"),
+        ("R&D (2)", '"R&D (2)"'),
+        ("a;b", '"a;b"'),
+        ("$it's", "'$it''s'"),
+    ],
+)
+def test_printed_commands_are_quoted_for_windows(word, typed, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "name", "nt")
+        result = shell.quoted(word)
+    assert result == typed
+
+
+def test_train_from_python_is_the_script_also_off_the_main_thread():
+    sizes = {"games": 4, "warm_up": 16, "batch_size": 8, "memory": 100, "updates": 2, "steps": 4e2}
+    scoring = {"evaluations": 2, "eval_games": 2, "eval_steps": 20, "gifs": 0}
+    agents = []
+    thread = threading.Thread(
+        target=lambda: agents.append(tetris.main.train("DQN", out="mine", **sizes, **scoring))
+    )
+    thread.start(), thread.join()
+    assert_same_run(agents[0].folder, train("tetris", TINY_DQN))
+    assert agents[0].path == agents[0].folder / "best_model.h5"
+    for keywords in ({"steps": 1.5}, {"stepz": 1}, {"hidden": [0]}):
+        with pytest.raises(UserError, match="--steps|--hidden"):
+            tetris.main.train(**keywords)
+    with pytest.raises(UserError) as error:
+        tetris.main.train(height=41)
+    assert refusal("tetris/main.py --height 41") == f"error: {error.value}"
+
+
+def test_ctrl_c_in_python_saves_and_then_interrupts(monkeypatch):
+    monkeypatch.setattr(run_module.Bar, "move_to", lambda *_: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt) as stop:
+        flappy.main.train("qtable-classic", grid=10, memory=1000)
+    assert stop.type is Stopped and (newest_run("flappy") / "best_model.h5").exists()
+
+
+@pytest.mark.parametrize(
+    "game, init, settings",
+    [
+        (tetris, "dqn", {"height": 10}),
+        (tetris, "survival", {"height": 8}),
+        (tetris, "ddqn", {"randomizer": "uniform"}),
+        (snake, "ppo", {"board": "6x6"}),
+        (snake, "lstm", {"board": "8x8"}),
+        (flappy, "pg", {"gap": 80}),
+        (flappy, "qtable", {"gap": 90}),
+    ],
+)
+def test_init_starts_from_the_weights_and_records_the_new_settings(game, init, settings):
+    """One iteration is too few for a first update, so the weights are still the same."""
+    agent = game.main.train(init=init, steps=1, **settings, **SHORT)
+    shipped = modelfile.PRETRAINED / f"{game.__name__}-{init}.h5"
+    assert agent.config.agent == init and agent.settings.items() >= settings.items()
+    assert np.array_equal(weights(agent.folder / "final_model.h5"), weights(shipped))
+    assert rows(agent.folder, "evaluations.csv")[0]["step"] == "0"
+    assert json.loads((log_of(agent.folder) / "config.json").read_text())["init"] == init
+
+
+def test_a_run_from_init_resumes_without_its_file():
+    first = tetris.main.train(steps=1, hidden=(8, 4), **SHORT)
+    second = tetris.main.train(init=first, steps=4000, **SHORT)
+    first.path.unlink()
+    third = tetris.main.train(resume=str(second.folder), steps=8000)
+    assert [layer.units for layer in third.model.layers[1:]] == [8, 4, 1]
