@@ -10,8 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import gymnasium
-import nbclient
-import nbformat
 import numpy as np
 import pytest
 from PIL import Image
@@ -252,6 +250,8 @@ def test_a_film_starts_at_a_step_and_shows_the_end():
 
 
 def test_all_of_it_works_twice_in_a_jupyter_kernel(monkeypatch):
+    nbclient = pytest.importorskip("nbclient", exc_type=ImportError)  # Wine cannot load it
+    nbformat = pytest.importorskip("nbformat")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     imports = "from snake.demo import film\nfrom snake.evaluate import evaluate"
     cells = [imports, *["evaluate('cycle', board='4x4')", "film(lambda o, i: 0, game=1)"] * 2]

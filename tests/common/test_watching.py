@@ -12,6 +12,7 @@ from PIL import Image
 from common.ui import monitor, viewer
 from common.ui.gif import write_gif
 from common.ui.playback import Projector
+from tests.scripts import TINY_DQN, assert_same_run, train
 from tetris import watch
 from tetris.agents import load
 from tetris.demo import film
@@ -70,3 +71,7 @@ def test_a_monitor_that_fails_or_is_closed_goes_quietly(window, closed, capsys):
         window.show(lambda: asked.append(1) or (player if closed else None), {}, [])
     assert len(asked) == 1 and not pygame.display.get_init()
     assert ("training goes on" in capsys.readouterr().err) != closed
+
+
+def test_watching_a_run_does_not_change_it(window):
+    assert_same_run(train("tetris", TINY_DQN), train("tetris", f"{TINY_DQN} --render"))
