@@ -39,6 +39,7 @@ class Window:
         pygame.display.set_caption(f"{title.title()} - Arcade Agents")
         self.open, self.paused = True, False
         self.pauses_if_left = False  # whether to pause when another window takes the keyboard
+        self._remedy = remedy
         self._clock = pygame.time.Clock()
         self._screen: pygame.Surface | None = None
         self._size_to_restore: tuple[int, int] | None = None  # while it fills the screen
@@ -67,7 +68,10 @@ class Window:
     def show(self, draw: Drawing) -> None:
         frame = draw(self._zoom)
         if self._screen is None:
-            self._screen = _set_mode(_first_size(frame), pygame.RESIZABLE)
+            try:
+                self._screen = _set_mode(_first_size(frame), pygame.RESIZABLE)
+            except pygame.error as error:
+                raise UserError(f"no window can be opened ({error}). {self._remedy}") from None
         screen = self._screen
         if self._fitted != (screen.get_size(), frame.get_size()):
             self._zoom = max(_zoom_to_fit(draw(1), *screen.get_size()), MIN_ZOOM)
