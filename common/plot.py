@@ -98,7 +98,10 @@ def new_axes(x: str, y: str, height: float = 4.5) -> Any:
 
 
 def make_logarithmic(axes: Any) -> None:
-    axes.set_yscale("symlog", linthresh=1, linscale=0.3)  # a score can be 0
+    """The axis is linear near 0, which a score can be, but not where a small loss lies."""
+    lowest = axes.dataLim.y0
+    near_zero = 10 ** np.floor(np.log10(lowest)) if 0 < lowest < 1 else 1
+    axes.set_yscale("symlog", linthresh=near_zero, linscale=0.3)
     axes.set_ylim(bottom=max(axes.get_ylim()[0], 0))
     axes.yaxis.set_major_formatter("{x:,.10g}")
 

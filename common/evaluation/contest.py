@@ -110,7 +110,10 @@ def _apart(seconds: int, *arguments: Any) -> dict[str, Any]:
 
 
 def _answer(sender: Any, arguments: tuple) -> None:
+    from tqdm import tqdm
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends this process
+    tqdm.set_lock(threading.RLock())  # its own would be a semaphore, which a kill leaks
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with open(os.devnull, "w", encoding="utf-8") as nowhere:
         for stream in (1, 2):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.scripts import DATA, call, evaluate, finish, refusal, start, succeed
+from tests.scripts import DATA, call, evaluate, refusal, start, succeed
 
 
 def compare(line, *more):
@@ -59,8 +59,9 @@ def test_a_broken_entry_is_a_row_that_says_why():
     Path("text.h5").write_text("no model")
     shutil.copy(DATA / "v1" / "flappy-qtable" / "best_model.h5", "bird.h5")
     process = start("common/compare.py snake *.py:act *.h5 cycle --board 4x4 --json --out t.csv")
-    table = json.loads(process.communicate(timeout=240)[0])
-    finish(process)
+    out, err = process.communicate(timeout=240)
+    assert process.returncode == 0 and "Warning" not in err, err
+    table = json.loads(out)
     assert [row["entry"] for row in table[:2]] == ["cycle", "=chatty.py:act"]
     causes = ["status 3", "SystemExit", "returned 'left|right'", "a flappy model", "text.h5"]
     for row, cause in zip(table[2:], causes, strict=True):
