@@ -149,11 +149,8 @@ class FunctionPlayer(Player):
                     self.step(game, actions)
                     steps -= 1
 
-    def threads(self, games: int) -> int:
-        return 1
-
 
 def function_player(config: Any, function: Policy, env: Any, step: Callable[..., Any]) -> Player:
     """`env` is the game's Gymnasium environment, which says what the function sees."""
     caller = _Caller(config.agent, function, env)
-    return FunctionPlayer(config, caller.values, step, caller)
+    return FunctionPlayer(config, caller.values, step, caller, games_per_thread=sys.maxsize)

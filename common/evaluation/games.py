@@ -79,7 +79,7 @@ class _Crew(ThreadPoolExecutor):
         self._steps, self._failed = 0, False
 
     def size(self, games: int) -> int:
-        return max(1, min(CORES, self._player.threads(games)))
+        return max(1, min(CORES, games // self._player.games_per_thread))
 
     def finish(self, games: np.ndarray) -> None:
         goal = 0

@@ -1,7 +1,7 @@
 """An agent at a game. Games are record arrays with the fields `score`, `steps` and `over`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ class Player:
     """How much the agent likes each action in each game. It always plays the highest."""
     step: Callable[[np.ndarray, np.ndarray], Any]
     """Play one action in each game."""
+    games_per_thread: int = field(default=8, kw_only=True)
+    """With fewer, its kernels are so brief that threads would only wait for the interpreter."""
 
     @property
     def name(self) -> str:
@@ -27,14 +29,6 @@ class Player:
             step(games, values(games).argmax(1))
             if np.count_nonzero(over):
                 return
-
-    def threads(self, games: int) -> int:
-        """How many threads this many games can keep busy.
-
-        Kernels release the interpreter, but for a handful of games they hardly outlast the Python
-        between them.
-        """
-        return games // 8
 
 
 def random_values(games: np.ndarray, actions: int) -> np.ndarray:

@@ -117,14 +117,11 @@ class TablePlayer(Player):
     def play(self, games: np.ndarray, steps: int) -> None:
         table.rush(self.q, self.config.sight, games, steps)
 
-    def threads(self, games: int) -> int:
-        return games
-
 
 def make_player(config: Config, model: Table) -> Player:
     q = flat_values(config, model).copy()
     values = partial(table.action_values, q, config.sight)
-    return TablePlayer(config, values, rules.step, q)
+    return TablePlayer(config, values, rules.step, q, games_per_thread=1)
 
 
 @kernel

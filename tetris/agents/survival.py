@@ -183,7 +183,7 @@ def safety(network: Forward, games: np.ndarray) -> np.ndarray:
 def make_player(config: Config, model: keras.Model) -> Player:
     modelfile.check_shapes(model, (INPUTS,), 1)
     network = forward_pass(model)
-    return Player(config, lambda games: safety(network, games), place)
+    return Player(config, lambda games: safety(network, games), place, games_per_thread=3)
 
 
 def back_up(config: Config, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
