@@ -15,7 +15,7 @@ import numpy as np
 from common import UserError
 from common.backend.files import atomic
 from common.modelfile.checks import Refused, check_size
-from common.modelfile.formats import Saved, Table, to_bytes
+from common.modelfile.formats import Saved, Table, opened, to_bytes
 from common.modelfile.name import FORMAT, Identity, model_name, read_name
 
 __all__ = ["Table", "check_shapes", "load", "model_name", "read_identity", "save"]
@@ -62,7 +62,8 @@ def _reading(path: Path) -> Iterator[Saved]:
         check_size(path.stat().st_size)
         if not (content := path.read_bytes()):
             raise ValueError("it is empty")
-        yield Saved(content)
+        with opened(content) as saved:
+            yield saved
     except Refused as refusal:
         raise UserError(f"{path} {refusal}") from None
     except PermissionError as error:

@@ -5,11 +5,13 @@ crashes the process if that is full. So this file calls the three private functi
 which take an open file.
 """
 
+import contextlib
 import importlib
 import io
 import json
 import warnings
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,22 +49,27 @@ def to_bytes(model: Any) -> bytes:
     return content.getvalue()
 
 
+@contextlib.contextmanager
+def opened(content: bytes) -> Iterator["Saved"]:
+    """Open an HDF5 file or a .keras archive, whatever the file was called."""
+    import h5py
+
+    if not content.startswith(b"PK"):
+        with h5py.File(io.BytesIO(content), "r+") as file:  # changes only this copy
+            yield Saved(file, file.attrs.get("model_config", "null"), archive=None)
+        return
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()))
+        with h5py.File(io.BytesIO(archive.read("model.weights.h5"))) as file:
+            yield Saved(file, archive.read("config.json"), archive=content)
+
+
 class Saved:
-    """The content of an HDF5 file or a .keras archive, whatever the file is called."""
+    """A model that is not loaded yet: an HDF5 file of its arrays, and its layers as JSON."""
 
-    def __init__(self, content: bytes) -> None:
-        import h5py
-
-        self._content, self._is_archive = content, content.startswith(b"PK")
-        if self._is_archive:
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                check_size(sum(member.file_size for member in archive.infolist()))
-                config, content = archive.read("config.json"), archive.read("model.weights.h5")
-        self._file = h5py.File(io.BytesIO(content), "r+")  # changes only this copy
-        self._longest_side = check_arrays(self._file)
-        if not self._is_archive:
-            config = self._file.attrs.get("model_config", "null")
-        self._config = json.loads(config)
+    def __init__(self, file: Any, config: str | bytes, archive: bytes | None) -> None:
+        self._file, self._config, self._archive = file, json.loads(config), archive
+        self._longest_side = check_arrays(file)
         if self._config and isinstance(self._config["config"], list):  # before Keras 2.2.3
             self._config["config"] = {"name": "sequential", "layers": self._config["config"]}
 
@@ -83,10 +90,10 @@ class Saved:
         )
 
     def _network(self) -> Any:
-        if self._is_archive:
+        if self._archive:
             check_layers(self._config | {"compile_config": None}, self._longest_side)
             return _private(ARCHIVE).load_model(
-                io.BytesIO(self._content), compile=False, safe_mode=True
+                io.BytesIO(self._archive), compile=False, safe_mode=True
             )
         if self._config["class_name"] == "Sequential":
             _update_keras_2(self._config["config"]["layers"])
