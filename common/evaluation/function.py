@@ -142,12 +142,13 @@ class FunctionPlayer(Player):
             for i in range(len(games)):
                 game = games[i : i + 1]
                 over = game["over"]
-                while not over[0]:
-                    if not steps:
-                        return
+                for _ in range(steps):
                     actions[0] = self.caller.action(game)
                     self.step(game, actions)
-                    steps -= 1
+                    if over[0]:
+                        break
+                else:
+                    return
 
 
 def function_player(config: Any, function: Policy, env: Any, step: Callable[..., Any]) -> Player:
