@@ -102,6 +102,14 @@ class Rollout:
             result[t] += self.discounts[t] * gae_lambda * result[t + 1]
         return result
 
+    def steps(self, gae_lambda: float) -> list[np.ndarray]:
+        """The arguments of `PPO.update`, with a row for each step of each game."""
+        advantages = self.advantages(gae_lambda)
+        returns = advantages + self.values[:-1]
+        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        by_step = self.states, self.actions, self.log_probabilities, advantages, returns
+        return [array.reshape(returns.size, *array.shape[2:]) for array in by_step]
+
 
 class PPO:
     def __init__(self, model: keras.Model, config: PPOConfig, rng: np.random.Generator) -> None:
@@ -109,7 +117,7 @@ class PPO:
         self.optimizer = keras.optimizers.Adam(global_clipnorm=config.max_norm)
         self.optimizer.build(model.trainable_variables)
         self.entropy_weight = tf.Variable(config.entropy, dtype="float32")
-        self.waiting: list[np.ndarray] = []  # the last rollout, as the arguments of `update`
+        self.waiting: list[np.ndarray] = []  # the last rollout's steps
         self._learn = for_each_batch(self.update, model)
 
     def update(
@@ -157,13 +165,10 @@ class PPO:
         self.entropy_weight.assign(config.entropy * (1 - progress))
         rollout = Rollout(config, forward_pass(self.model), self.rng)
         shuffler = np.random.default_rng(self.rng.integers(2**63))
-        loss, ended = side_by_side(lambda: self.learn(shuffler), lambda: play(rollout))
-
-        advantages = rollout.advantages(config.gae_lambda)
-        returns = advantages + rollout.values[:-1]
-        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-        by_step = rollout.states, rollout.actions, rollout.log_probabilities, advantages, returns
-        self.waiting[:] = [array.reshape(returns.size, *array.shape[2:]) for array in by_step]
+        loss, (ended, steps) = side_by_side(
+            lambda: self.learn(shuffler), lambda: (play(rollout), rollout.steps(config.gae_lambda))
+        )
+        self.waiting[:] = steps
         return loss, ended
 
     def parts(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from common import UserError
 from common.backend.console import muted_stderr
+from common.backend.machine import CORES
 
 _starting = threading.Lock()
 _started = threading.Event()
@@ -36,6 +37,7 @@ def _start(gpu: bool) -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # Independent operations run side by side, but each is too small to be worth splitting.
     os.environ.setdefault("NPROC", os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1"))  # XLA's
+    os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(CORES + 1))  # one is for acting
     with muted_stderr():  # TensorFlow's C++ greets it before it reads its log level
         tensorflow, keras = map(importlib.import_module, ("tensorflow", "keras"))
         devices = tensorflow.config.list_physical_devices("GPU")

@@ -59,13 +59,13 @@ def choice(*choices: str) -> Reader:
     return Reader("|".join(choices), lambda text: read_choice(text, choices))
 
 
-def several(metavar: str, read: Callable[[str], Any], most: int, fewest: int = 1) -> Reader:
+def several(metavar: str, read: Callable[[str], Any], most: int) -> Reader:
     """A list, with spaces or commas between the items."""
 
     def read_all(text: str) -> tuple[Any, ...]:
         items = text.replace(",", " ").split()
-        if not fewest <= len(items) <= most:
-            raise ValueError(f"expected from {fewest} to {most} values, not {len(items)}")
+        if not 1 <= len(items) <= most:
+            raise ValueError(f"expected from 1 to {most} values, not {len(items)}")
         return tuple(map(read, items))
 
     return Reader(f"{metavar} [{metavar} ...]", read_all, many=True)

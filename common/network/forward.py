@@ -50,9 +50,10 @@ def _copier(model: keras.Model) -> Callable[[], Forward]:
 
 
 def _graph(function: Callable[..., Any], *specs: Any) -> Callable[..., Any]:
-    """It runs on the caller's own thread, and so never queues behind an update."""
-    traced = tf.function(function, autograph=False).get_concrete_function(*specs)
+    """Its operations run one after another, which leaves the other cores to learning."""
     executor = "" if tf.config.get_visible_devices("GPU") else "SINGLE_THREADED_EXECUTOR"
+    with tf.experimental.function_executor_type(executor):
+        traced = tf.function(function, autograph=False).get_concrete_function(*specs)
 
     def call(*tensors: Any) -> Any:
         with tf.experimental.function_executor_type(executor):

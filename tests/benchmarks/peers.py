@@ -9,15 +9,15 @@ import tempfile
 
 from tests.scripts import QUICK, ROOT, finish, log_of, newest_run, start
 
-PEERS = ["tetris-gymnasium", "flappy-bird-gymnasium", "stable-baselines3"]
-FOR_OUR_GAMES = ["numba", "pillow", "tqdm", "tyro"]
+PEERS = ["tetris-gymnasium", "flappy-bird-gymnasium", "stable-baselines3", "sbx-rl"]
+FOR_OUR_GAMES = ["numba", "pillow", "tqdm"]
 TURNS = 3
 
 KEYS, PLACEMENT = "tetris.env:TetrisKeys-v0", "tetris.env:TetrisPlacement-v0"
 FLAPPY = "flappy.env:Flappy-v0"
 # The work, its target ratio, and the calls in stepping.py that time our side and the peer's.
 STEPPING = [
-    ("Tetris placements by dt10", 5000, ["controller"], ["their_placements"]),
+    ("Tetris placements by dt10", None, ["controller"], None),
     ("Tetris keys, make_vec", 300, ["many", KEYS], ["their_keys"]),
     ("Flappy numbers, make_vec", 100, ["many", FLAPPY], ["their_flappy"]),
     ("Flappy frames, make_vec", 200, ["many", FLAPPY, True], ["their_flappy", True]),
@@ -28,12 +28,15 @@ STEPPING = [
     ("Snake, one game", None, ["one", "snake.env:Snake-v0"], None),
     ("Snake, make_vec", None, ["many", "snake.env:Snake-v0"], None),
 ]
-# The work, and a game, an agent and steps for both sides. Stable-Baselines3 has no Double DQN.
+# The work, its target ratio, a game, an agent and steps for both sides, and the flags that take
+# from our side what the peer lacks: a curriculum, or Double DQN.
 TRAINING = [
-    ("PPO training, Snake ppo", "snake", "ppo", "", 4_000_000),
-    ("PPO training, Flappy pg", "flappy", "pg", "--drill 0", 400_000),
-    ("DQN training, Snake lstm", "snake", "lstm", "--no-double", 400_000),
-    ("DQN training, Snake grid", "snake", "grid", "--no-double", 80_000),
+    ("training Snake ppo", 4.5, "snake", "ppo", 5_000_000, "--more-boards 12x12"),
+    ("training Snake ppo, SBX", 2, "snake", "ppo", 5_000_000, "--more-boards 12x12"),
+    ("training Flappy pg", 2.5, "flappy", "pg", 400_000, "--drill 0"),
+    ("training Tetris ppo", 2.5, "tetris", "ppo", 1_000_000, "--mishaps 0"),
+    ("training Snake lstm", 2.5, "snake", "lstm", 300_000, "--no-double"),
+    ("training Snake grid", 2.5, "snake", "grid", 50_000, "--no-double"),
 ]
 
 
@@ -45,7 +48,9 @@ def install(folder):
     subprocess.run([python, "-m", "pip", "install", "-q", *PEERS, *FOR_OUR_GAMES], check=True)
     listed = subprocess.check_output([python, "-m", "pip", "list", "--format=json"])
     named = [f"{p['name'].replace('_', '-')} {p['version']}" for p in json.loads(listed)]
-    print("Peers:", ", ".join(name for name in named if name.split()[0] in [*PEERS, "torch"]))
+    print(
+        "Peers:", ", ".join(name for name in named if name.split()[0] in [*PEERS, "torch", "jax"])
+    )
     return python
 
 
@@ -91,11 +96,13 @@ def report(options):
                 lambda call=ours: timed(sys.executable, "stepping", *call),
                 lambda call=theirs: timed(python, "stepping", *call) if call else 0,
             )
-    for work, game, agent, flags, steps in TRAINING:
+    for work, target, game, agent, steps, flags in TRAINING:
         if options.only in work:
             print_row(
                 work,
-                2,
+                target,
                 lambda call=(game, agent, flags, steps): our_training(*call),
-                lambda call=(game, agent, steps): timed(python, "sb3", "training", *call),
+                lambda call=(game, agent, steps, "SBX" in work): timed(
+                    python, "sb3", "training", *call
+                ),
             )

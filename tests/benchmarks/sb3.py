@@ -1,4 +1,4 @@
-"""Stable-Baselines3 on our games, with our agents' inputs, networks and sizes, on every core."""
+"""Stable-Baselines3 and SBX, with our games, inputs, networks and sizes, on every core."""
 
 import importlib
 import time
@@ -12,7 +12,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
 from flappy.agents import pg
-from snake.agents import grid, ppo, six_numbers
+from snake.agents import dqn, ppo
+from tetris.agents import keyview
 
 
 class Games(VecEnv):
@@ -35,7 +36,8 @@ class Games(VecEnv):
 
     def step_wait(self):
         scores = self.games["score"].copy()
-        self.rules.step(self.games, self.actions)
+        step = getattr(self.rules, "step_keys", None) or self.rules.step
+        step(self.games, self.actions)
         over = self.games["over"].copy()
         rewards = (self.games["score"] - scores - over).astype(np.float32)
         self.rules.restart(self.games, over)
@@ -68,14 +70,34 @@ class Residual(nn.Module):
         return torch.relu(self.path(x) + self.shortcut(x))
 
 
+class KeyView(nn.Module):
+    PIECES = keyview.INPUTS - keyview.POSE
+
+    def __init__(self):
+        super().__init__()
+        self.first, self.second = nn.Conv1d(keyview.ROWS, 32, 3), nn.Conv1d(32, 32, 3)
+        self.biases, self.gains = nn.Linear(self.PIECES, 32, False), nn.Linear(self.PIECES, 32)
+
+    def forward(self, x):
+        view, pieces = x[:, : keyview.POSE], x[:, keyview.POSE :]
+        x = self.first(view.unflatten(1, (keyview.COLUMNS, keyview.ROWS)).transpose(1, 2))
+        x = torch.relu(self.second(torch.relu(x + self.biases(pieces)[..., None])))
+        return torch.cat([(x * self.gains(pieces)[..., None]).flatten(1), pieces], 1)
+
+
 def dense(inputs, width):
     return nn.Linear(inputs, width), nn.ReLU()
 
 
 # Each agent's inputs, number of actions, and network without its last layer.
 AGENTS = {
-    "ppo": (ppo.observe, 3, lambda: [*dense(ppo.INPUTS, 128), *dense(128, 64)]),
-    "pg": (
+    "snake ppo": (
+        lambda games: ppo.observe(games, True),
+        3,
+        lambda: [*dense(ppo.INPUTS, 128), *dense(128, 64)],
+    ),
+    "tetris ppo": (keyview.observe, 8, lambda: [KeyView(), *dense(9 * 32 + KeyView.PIECES, 128)]),
+    "flappy pg": (
         lambda games: pg.observe(pg.PRESETS["pg"], games),
         2,
         lambda: [
@@ -84,8 +106,8 @@ AGENTS = {
             *(nn.Flatten(), *dense(400, 96)),
         ],
     ),
-    "lstm": (
-        lambda games: six_numbers.observe(games, 4),
+    "snake lstm": (
+        lambda games: dqn.six_numbers(games, 4),
         4,
         lambda: [
             Apply(lambda x: x / 60 - 2),
@@ -93,11 +115,11 @@ AGENTS = {
             Apply(lambda result: result[1][0][0]),
         ],
     ),
-    "grid": (
-        grid.observe,
+    "snake grid": (
+        dqn.whole_board,
         4,
         lambda: [
-            Apply(lambda x: x.permute(0, 3, 1, 2) / grid.FULL),
+            Apply(lambda x: x.permute(0, 3, 1, 2) / dqn.FULL),
             *(nn.Conv2d(3, 16, 3, 2, 1), nn.ReLU(), Residual(16, 16, 1), Residual(16, 32, 2)),
             *(nn.Flatten(), *dense(6 * 6 * 32, 128)),
         ],
@@ -115,10 +137,10 @@ class Trunk(BaseFeaturesExtractor):
         return self.layers(x)
 
 
-def training(game, agent, steps):
+def training(game, agent, steps, sbx=False):
     """Steps a second, once it has warmed up."""
     config = importlib.import_module(f"{game}.agents").PRESETS[agent]
-    observe, actions, build = AGENTS[agent]
+    observe, actions, build = AGENTS[f"{game} {agent}"]
     games = Games(importlib.import_module(f"{game}.game"), config, observe, actions)
     policy = {
         "features_extractor_class": Trunk,
@@ -126,7 +148,13 @@ def training(game, agent, steps):
         "net_arch": [],
     }
     same = {"policy_kwargs": policy, "batch_size": config.batch_size, "device": "cpu"}
-    if hasattr(config, "rollout"):
+    if sbx:  # it has no shared trunk: its policy and its value each get the hidden layers
+        from flax.linen import relu
+        from sbx import PPO as JaxPPO
+
+        same["policy_kwargs"] = {"net_arch": list(config.hidden), "activation_fn": relu}
+        model = JaxPPO("MlpPolicy", games, n_steps=config.rollout, n_epochs=config.epochs, **same)
+    elif hasattr(config, "rollout"):
         model = PPO("MlpPolicy", games, n_steps=config.rollout, n_epochs=config.epochs, **same)
     else:
         model = DQN(

@@ -1,4 +1,4 @@
-"""Seconds and peak megabytes of each job at one size, and at ten times it or else at the limit."""
+"""Seconds and added megabytes of each job at one size, and at ten times it or else the limit."""
 
 import contextlib
 import importlib
@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from common.modelfile import PRETRAINED
 from common.run import run as run_module
@@ -24,10 +25,12 @@ STEPS["tetris"] |= {"ppo": 32_768, "survival": 4_000}
 STEPS["snake"] |= {"lstm-classic": 300, "rnn-classic": 300, "rescnn-classic": 60}
 # The usual board and one with ten times the cells, or Tetris's tallest.
 BOARDS = {"tetris": ("--height", 20, 40, 2), "snake": ("--board", "12x12", "38x38", 10)}
+LONGER = ("training steps", "resuming", "steps evaluated", "GIF seconds")
+SLACK = 100  # megabytes, for a replay memory that is still filling
 
 
 def job(line):
-    """Time a command that has TensorFlow loaded. Training is timed from its second pass."""
+    """Time a command that has TensorFlow loaded. Training is timed from its first iteration."""
     going, times = run_module.Run.going, []
 
     def timed(run):
@@ -35,6 +38,7 @@ def job(line):
         return going(run)
 
     run_module.Run.going = timed
+    loaded = psutil.Process().memory_info().rss
     started = time.perf_counter()
     output = succeed(line)
     seconds = time.perf_counter() - started
@@ -42,7 +46,7 @@ def job(line):
         seconds = times[-1] - times[0]
     elif "--json" in line:
         seconds = json.loads(output)["seconds"]
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024 - loaded / 2**20
     Path("result").write_text(json.dumps([seconds, megabytes]))
 
 
@@ -54,10 +58,16 @@ def measure(line):
 
 
 def compare(name, small, large, work=10):
-    """Print two measurements, and mark them if the cost grew more than the work."""
-    growth = np.divide(large, small)
+    """Print two measurements, and mark them if the cost grew more than it may.
+
+    Time may grow with the work. So may memory, unless the job is only longer.
+    """
+    (seconds, megabytes), (more_seconds, more_megabytes) = small, large
+    longer = any(kind in name for kind in LONGER)
+    allowed = megabytes + SLACK if longer else work * megabytes
+    verdict = "  TIME GROWS" * (more_seconds > 1.3 * work * seconds)
+    verdict += "  MEMORY GROWS" * (more_megabytes > allowed)
     cells = (f"{a:7.{d}f} {b:7.{d}f}" for a, b, d in zip(small, large, (2, 0), strict=True))
-    verdict = "  GROWS FASTER" if (growth > 1.3 * work).any() else ""
     print(f"{name:45} {work:4.0f}x {' '.join(cells)}{verdict}", flush=True)
 
 
