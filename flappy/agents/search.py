@@ -17,6 +17,7 @@ from flappy.game import Game
 
 MAX_JUNCTIONS = 2_000_000  # more than any gap and any sight allow
 MAX_STRETCH = 128  # frames. The longest is the run-up to the first pipe
+RETRIES = 30  # of a fatal stretch, each after the repair of the last
 
 
 @inlined
@@ -58,7 +59,8 @@ def explore(
     frames = deaths = junction = 0
     fatal = [0][:0]
     while junction < count:
-        for position in range(rules.gap_positions(game.gap)):
+        position = retries = 0
+        while position < rules.gap_positions(game.gap):
             trial[0] = junctions[junction]
             slot, gap_top = watched_pipe(game, sight), rules.HIGHEST_GAP_TOP + position
             game.gap_top[slot] = gap_top
@@ -90,6 +92,10 @@ def explore(
                 for entry in played[:length][::-1]:
                     q[entry] = min(q[entry], target)
                     target = discount * best_value(q, entry & ~1)
+            if game.over and retries < RETRIES:  # at once, not a whole round later
+                retries += 1
+            else:
+                position, retries = position + 1, 0
         junction += 1
     return count, frames, deaths, fatal
 
