@@ -1,19 +1,20 @@
 """`ppo`: one network that fills boards of any size.
 
     python snake/main.py
-    python snake/main.py --more-boards 8x8 20x20 32x24 --steps 2e8
+    python snake/main.py --more-boards 9x9 20x17 32x24 --steps 2e8
 
 It turns left, goes straight or turns right, and all that it sees is in its head's own frame, so
-that the board's size and the way it faces make no difference. `observe` lists the inputs. It is
-rewarded for food and for a full board, and punished for dying or starving; `shaping` adds two small
-rewards in training. The network's best move is always the one played.
+that the way it faces makes no difference. `observe` lists the inputs, among them two kinds of hint:
+flood fills, and the way to the food along one-way lanes. It is rewarded for food and for a full
+board, and punished for dying or starving; `shaping` adds two small rewards in training. The
+network's likeliest move is always the one played. The update is in `common/ppo.py`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from common.network import forward_pass, relu_layers
 from common.ppo import PPO, PPOConfig, Rollout, output_layer, probabilities
 from common.run import Run
 from snake import game as rules
-from snake.agents import flood
+from snake.agents import flood, lanes
 from snake.game import DOWN, DX, DY, LEFT, RIGHT, UP, Game
 from snake.settings import Rules, board_name
 
@@ -44,11 +45,18 @@ PARITY = TAIL + 6  # one-hot: whether an odd or even number of cells lie behind 
 PROGRESS = PARITY + 4  # share of the board filled, length, cells left, hunger
 FILLS = PROGRESS + 4  # each move: is it free? share of free cells, all of them, tail, food in reach
 PER_FILL = 5
-INPUTS = FILLS + MOVES * PER_FILL
+LANES = FILLS + MOVES * PER_FILL  # each move: along a lane? on to the food? how far? the nearest?
+PER_LANE = 4
+WALLS = LANES + MOVES * PER_LANE  # how near each wall is, and whether the board is odd each way
+INPUTS = WALLS + 6
 
 
 @dataclass(frozen=True)
 class Config(Rules, PPOConfig):
+    PLAYS_WITH: ClassVar[tuple[str, ...]] = (*Rules.PLAYS_WITH, "sees_lanes")
+
+    sees_lanes: bool = False
+    """Also see the lanes, the way to the food along them, and the walls. Odd boards need that."""
     hidden: flags.Widths = (128, 64)
     """The widths of the hidden layers."""
     food_reward: flags.Reward = 0.1
@@ -62,13 +70,15 @@ class Config(Rules, PPOConfig):
     split_reward: flags.Reward = -0.003
     """The reward for each move made while some free cells are out of reach."""
     more_boards: Annotated[tuple[str, ...], flags.several("COLUMNSxROWS", board_name, 32)] = ()
-    """Boards to train on beside --board. Once the run is under way, each has an equal share."""
+    """Boards to train on beside --board. Once the run is under way, each has an equal share.
+    Default, with --sees-lanes: --board less a row, and less a row and a column."""
 
 
 PRESETS = {
     "ppo": Config(
         agent="ppo",
-        steps=40_000_000,
+        sees_lanes=True,
+        steps=25_000_000,
         evaluations=4,
         discount=0.997,
         learning_rate=3e-3,
@@ -91,10 +101,9 @@ def _offset(game: Game, cell: int, inputs: np.ndarray, start: int) -> None:
 
 
 @inlined
-def _is_odd(game: Game, towards: int) -> int:
-    """Whether the head has an odd number of cells at its back, if it faces this way."""
-    behind = (game.columns - 1 - game.x, game.x, game.rows - 1 - game.y, game.y)
-    return behind[towards] & 1
+def _cells_behind(game: Game, towards: int) -> int:
+    """How many cells the head has at its back, if it faces this way."""
+    return (game.columns - 1 - game.x, game.x, game.rows - 1 - game.y, game.y)[towards]
 
 
 @inlined
@@ -138,60 +147,121 @@ def _fill_each_move(game: Game, inputs: np.ndarray, free: np.ndarray, region: np
         inputs[start + 4] = region[food_y] >> food_x & 1
 
 
+@inlined
+def _follow_lanes(game: Game, inputs: np.ndarray, free: np.ndarray, scratch: np.ndarray) -> None:
+    shortest = 1.0
+    for move in range(MOVES):
+        towards = TURNS[game.heading, move]
+        start = LANES + move * PER_LANE
+        inputs[start] = lanes.allows(game, towards)
+        if inputs[start] and inputs[FILLS + move * PER_FILL]:
+            x, y = game.x + DX[towards], game.y + DY[towards]
+            moves = lanes.moves_to_food(game, free, x, y, scratch)
+            if moves:
+                inputs[start + 1], inputs[start + 2] = 1, moves / (moves + game.columns + game.rows)
+                shortest = min(shortest, inputs[start + 2])
+    for start in range(LANES, WALLS, PER_LANE):
+        inputs[start + 3] = inputs[start + 2] == shortest
+
+
+@inlined
+def _find_walls(game: Game, inputs: np.ndarray) -> None:
+    for axis in range(2):  # ahead, then to the right
+        towards = TURNS[game.heading, 1 + axis]
+        side, behind = game.columns if DX[towards] else game.rows, _cells_behind(game, towards)
+        inputs[WALLS + 3 * axis] = 3 / (3 + behind)
+        inputs[WALLS + 3 * axis + 1] = 3 / (3 + side - 1 - behind)
+        inputs[WALLS + 3 * axis + 2] = side & 1
+
+
 @kernel
-def observe(games: np.ndarray) -> np.ndarray:
+def observe(games: np.ndarray, sees_lanes: bool) -> np.ndarray:
     """The network's inputs. A cell of the window counts as free if it will be on arrival."""
-    states = np.zeros((len(games), INPUTS), np.float32)
+    states = np.zeros((len(games), INPUTS if sees_lanes else LANES), np.float32)
+    scratch = np.empty((3, rules.MAX_SIDE + 2), np.int64)
     free, region = np.empty(rules.MAX_SIDE, np.int64), np.empty(rules.MAX_SIDE, np.int64)
     for i, game in enumerate(games):
         inputs, cells = states[i], game.columns * game.rows
         _look_around(game, inputs)
         _offset(game, game.food, inputs, FOOD)
         _offset(game, rules.segment(game, game.length - 1), inputs, TAIL)
-        inputs[PARITY + 2 * _is_odd(game, game.heading) + _is_odd(game, TURNS[game.heading, 2])] = 1
+        behind, left = (
+            _cells_behind(game, game.heading),
+            _cells_behind(game, TURNS[game.heading, 2]),
+        )
+        inputs[PARITY + 2 * (behind & 1) + (left & 1)] = 1
         inputs[PROGRESS] = game.length / cells
         inputs[PROGRESS + 1] = game.length / (game.length + 20)
         inputs[PROGRESS + 2] = 8 / (8 + cells - game.length)
         inputs[PROGRESS + 3] = game.hunger / cells
         _fill_each_move(game, inputs, free, region)
+        if sees_lanes:
+            _follow_lanes(game, inputs, free, scratch)
+            _find_walls(game, inputs)
     return states
 
 
 @kernel
 def shaping(
-    games: np.ndarray, states: np.ndarray, moves: np.ndarray, wrong_way: float, split: float
+    games: np.ndarray,
+    states: np.ndarray,
+    moves: np.ndarray,
+    wrong_way: float,
+    split: float,
 ) -> np.ndarray:
     """Small rewards, in training only, for two habits that pay off too late to be found by chance.
 
-    Think of the rows and columns as one-way lanes of alternating direction. A snake that keeps to
-    them leaves no odd gaps, and so can fill a board with even sides. That matters more as it grows.
-    And free cells that are cut off are cells where food may appear and take a whole lap to reach.
+    Keeping to the lanes of `lanes.py` matters more as the snake grows. And free cells that are cut
+    off are cells where food may appear and take a whole lap to reach.
     """
     rewards = np.zeros(len(games), np.float32)
     for i, game in enumerate(games):
-        towards = TURNS[game.heading, moves[i]]
-        if _is_odd(game, TURNS[towards, 2]) and not (game.columns | game.rows) & 1:
+        # Where both sides are even, the inputs of PARITY are enough to tell the lanes by.
+        knows_lanes = states.shape[1] > LANES or not (game.columns | game.rows) & 1
+        if knows_lanes and not lanes.allows(game, TURNS[game.heading, moves[i]]):
             rewards[i] += wrong_way * min(1, 3 * states[i, PROGRESS])
         rewards[i] += split * (1 - states[i, FILLS + moves[i] * PER_FILL + 2])
     return rewards
 
 
+def step(config: Config, games: np.ndarray, states: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """Move once in every game, and return the rewards."""
+    habits = shaping(games, states, moves, config.wrong_way_reward, config.split_reward)
+    rules.step(games, TURNS[games["heading"], moves])
+    ending = np.where(games["won"], config.win_reward, config.death_reward)
+    return habits + np.where(games["over"], ending, config.food_reward * (games["hunger"] == 0))
+
+
+def input_shape(config: Config) -> tuple[int]:
+    return (INPUTS if config.sees_lanes else LANES,)
+
+
 def build_network(config: Config) -> keras.Model:
-    layers = [keras.Input((INPUTS,)), *relu_layers(config.hidden), output_layer(MOVES)]
+    layers = [keras.Input(input_shape(config)), *relu_layers(config.hidden), output_layer(MOVES)]
     return keras.Sequential(layers, name=modelfile.model_name("snake", config))
 
 
 def make_player(config: Config, model: keras.Model) -> Player:
-    modelfile.check_shapes(model, (INPUTS,), MOVES + 1)
+    modelfile.check_shapes(model, input_shape(config), MOVES + 1)
     network = forward_pass(model)
 
     def chances(games: np.ndarray) -> np.ndarray:
         by_direction = np.zeros((len(games), 4), np.float32)
         each_game = np.arange(len(games))[:, None]
-        by_direction[each_game, TURNS[games["heading"]]] = probabilities(network(observe(games)))
+        by_direction[each_game, TURNS[games["heading"]]] = probabilities(
+            network(observe(games, config.sees_lanes))
+        )
         return by_direction
 
     return Player(config, chances, rules.step)
+
+
+def training_boards(config: Config) -> np.ndarray:
+    """Columns and rows. Odd and even sides take different ways to fill, so it meets both."""
+    boards = np.array([rules.read_board(board) for board in (config.board, *config.more_boards)])
+    if config.sees_lanes and not config.more_boards:
+        return np.maximum(boards - [(0, 0), (1, 1), (0, 1)], rules.MIN_SIDE)
+    return boards
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
@@ -204,28 +274,22 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
 
     # All games start on --board, and move to their own one by one, from 10% to 30% of the run.
     # On a large board a beginner would never live to see the end game.
-    boards = np.array([rules.read_board(board) for board in (config.board, *config.more_boards)])
-    own_boards = np.resize(boards, (config.games, 2))
+    own_boards = np.resize(training_boards(config), (config.games, 2))
     moves_at = np.linspace(0.1, 0.3, config.games)
 
     def play(rollout: Rollout) -> list[np.ndarray]:
         ended = []
         for t in range(config.rollout):
-            states = observe(games)
-            moves = rollout.act(t, states)
-            habits = shaping(games, states, moves, config.wrong_way_reward, config.split_reward)
-            rules.step(games, TURNS[games["heading"], moves])
-            over, won = games["over"].copy(), games["won"]
-            ending = np.where(won, config.win_reward, config.death_reward)
-            rollout.rewards[t] = np.where(over, ending, config.food_reward * (games["hunger"] == 0))
-            rollout.rewards[t] += habits
+            states = observe(games, config.sees_lanes)
+            rollout.rewards[t] = step(config, games, states, rollout.act(t, states))
+            over = games["over"].copy()
             rollout.discounts[t] = config.discount * ~over
             if over.any():
                 ended.append(games[over])
                 moving = over & (moves_at <= run.progress)
                 games["columns"][moving], games["rows"][moving] = own_boards[moving].T
                 rules.restart(games, over)
-        rollout.finish(observe(games))
+        rollout.finish(observe(games, config.sees_lanes))
         return ended
 
     while run.going():

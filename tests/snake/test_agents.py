@@ -15,7 +15,7 @@ def test_the_residual_cnn_has_the_sources_weight_count():
     [
         ("--agent lstm --steps 8e4", 3),
         ("--agent rnn --steps 8e4", 3),
-        ("--agent rescnn --steps 4e4 --batch-size 64 --games 128", 1),
+        ("--agent rescnn --steps 5e4 --batch-size 64 --games 128", 1),
         ("--agent grid --steps 4e4", 4),
         ("--agent ppo --steps 1e6", 12),
     ],
@@ -34,10 +34,14 @@ def test_a_classic_run_logs_each_game_and_caps_it():
     assert float(table[-1]["epsilon"]) == pytest.approx(0.995**29)
 
 
-@pytest.mark.parametrize("board", ["12x12", "10x16"])
+@pytest.mark.parametrize("board", ["12x12", "10x16", "9x12"])
 def test_the_shipped_ppo_fills_the_board(board):
     games = evaluate("snake", f"--board {board}")["episodes"]
     assert sum(game["won"] for game in games) >= 96
+
+
+def test_the_shipped_ppo_fills_a_board_with_two_odd_sides():
+    assert evaluate("snake", "--board 11x11")["summary"]["mean"] > 0.98 * 120
 
 
 @pytest.mark.parametrize("agent, foods", [("lstm", 9), ("rnn", 9), ("rescnn", 9), ("grid", 25)])

@@ -1,0 +1,67 @@
+"""One-way lanes on a Snake board, and the shortest way to the food along them.
+
+Even rows run right and odd rows left. Even columns run up and odd columns down. A snake that keeps
+to the lanes leaves no gap that it cannot fill later. A last row or column that has no partner runs
+the same way as its neighbour.
+"""
+
+import numpy as np
+
+from common.kernels import inlined
+from snake import game as rules
+from snake.game import DOWN, LEFT, RIGHT, UP, Game
+
+EVEN_COLUMNS = 0x5555555555555555
+
+
+@inlined
+def _runs_right(game: Game, y: int) -> bool:
+    return (y & 1 == 0) & (y != game.rows - 1)
+
+
+@inlined
+def _running_up(game: Game) -> int:
+    """A bit for each column that runs up."""
+    return EVEN_COLUMNS & ~(1 << game.columns - 1)
+
+
+@inlined
+def allows(game: Game, direction: int) -> bool:
+    """Whether the head may go this way."""
+    across = RIGHT if _runs_right(game, game.y) else LEFT
+    along = UP if _running_up(game) >> game.x & 1 else DOWN
+    return direction in (across, along)
+
+
+@inlined
+def moves_to_food(game: Game, free: np.ndarray, x: int, y: int, scratch: np.ndarray) -> int:
+    """The fewest moves to the food, if the first is to (x, y), or 0 if there is no way.
+
+    It is a breadth-first search, a row of bits at a time, in which the tail moves on. The three
+    rows of `scratch` are boards, with an empty row above and below.
+    """
+    unseen, up = 2, _running_up(game)
+    for row in range(game.rows + 2):
+        scratch[0, row] = scratch[1, row] = 0
+        scratch[unseen, row] = free[row - 1] if 0 < row <= game.rows else 0
+    scratch[1, y + 1] = 1 << x
+    scratch[unseen, y + 1] &= ~(1 << x)
+    food_x, food_y = rules.position(game, game.food)
+    moves = 1
+    while not scratch[moves & 1, food_y + 1] >> food_x & 1:
+        if moves < game.length:
+            tail_x, tail_y = rules.position(game, rules.segment(game, game.length - 1 - moves))
+            scratch[unseen, tail_y + 1] |= 1 << tail_x
+        old, new, any_new = moves & 1, ~moves & 1, 0
+        for row in range(np.uint64(game.rows)):
+            here = scratch[old, row + np.uint64(1)]
+            cells = here << 1 if _runs_right(game, np.int64(row)) else here >> 1 & ~(-1 << 63)
+            cells |= scratch[old, row] & ~up | scratch[old, row + np.uint64(2)] & up
+            cells &= scratch[unseen, row + np.uint64(1)]
+            scratch[new, row + np.uint64(1)] = cells
+            scratch[unseen, row + np.uint64(1)] ^= cells
+            any_new |= cells
+        if not any_new:
+            return 0
+        moves += 1
+    return moves
