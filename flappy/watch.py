@@ -54,8 +54,8 @@ def _draw(
         game, config.camera(render.WINDOW) if sees_pixels else render.WINDOW, zoom
     )
     if overlay and sees_pixels:  # on the ground, where nothing happens
-        camera = config.camera(agents.FILES[config.agent].CAMERA)
-        frame = camera.shoot(np.array([game]))[0].repeat(3, axis=2)
+        camera = agents.FILES[config.agent].camera(config)
+        frame = camera.shoot(np.array([game]))[0].repeat(3 if camera.grey else 1, axis=2)
         seen = pygame.image.frombuffer(frame, (camera.columns, camera.rows), "RGB")
         width, height = camera.columns * camera.block[0] // 4, camera.rows
         area = pygame.Rect([zoom * n for n in (8, GROUND + 4, width, height)])

@@ -3,8 +3,8 @@
     python flappy/main.py
     python flappy/main.py --scenery --random-colours --gap 90
 
-It sees the last two frames in grey, cut to the 216 by 400 pixels around and ahead of the bird, with
-each block of 12 by 4 pixels averaged into one. Averaging, unlike dropping pixels, keeps positions
+It sees the last two frames, cut to the 216 by 400 pixels around and ahead of the bird, with each
+block of 12 by 4 pixels averaged into one. Averaging, unlike dropping pixels, keeps positions
 exact: an edge that moves by one pixel changes a grey. Its only reward is -1 for dying.
 The update is in `common/ppo.py`.
 """
@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -31,7 +31,6 @@ from flappy.render import Camera
 from flappy.settings import PixelRules
 
 CAMERA = Camera(left=44, columns=18, rows=100, block=(12, 4), average=True, grey=True)
-INPUT_SHAPE = CAMERA.rows, CAMERA.columns, 2
 REWIND = 48  # frames before a death, from which it is practised
 NUDGE = 16  # pixels by which a gap may move in that practice
 FIRST_FLAP_CHANCE = 1 / 12  # about enough to hover. At a half, every game ends above the screen
@@ -39,8 +38,11 @@ FIRST_FLAP_CHANCE = 1 / 12  # about enough to hover. At a half, every game ends 
 
 @dataclass(frozen=True)
 class Config(PixelRules, PPOConfig):
+    PLAYS_WITH: ClassVar[tuple[str, ...]] = (*PixelRules.PLAYS_WITH, "sees_colour")
     CURVE: ClassVar[Style] = Style(log=True)
 
+    sees_colour: bool = False
+    """See red, green and blue. In grey, a pipe looks much like the day sky of --scenery."""
     filters: flags.Widths = (16, 16)
     """The channels of each convolution."""
     hidden: flags.Widths = (96,)
@@ -75,12 +77,18 @@ PRESETS = {
 }
 
 
+def camera(config: Config) -> Camera:
+    return config.camera(replace(CAMERA, grey=not config.sees_colour))
+
+
+def input_shape(config: Config) -> tuple[int, int, int]:
+    return CAMERA.rows, CAMERA.columns, 2 * (3 if config.sees_colour else 1)
+
+
 def observe(config: Config, games: np.ndarray) -> np.ndarray:
-    camera = config.camera(CAMERA)
-    frames = np.empty((len(games), *INPUT_SHAPE), np.uint8)
-    for ago in range(2):
-        frames[..., ago] = camera.shoot(games, ago)[..., 0]
-    return frames
+    """This frame's channels, then the last one's."""
+    frames = (camera(config).shoot(games, ago) for ago in range(2))
+    return np.stack([channel for frame in frames for channel in np.moveaxis(frame, -1, 0)], -1)
 
 
 def build_network(config: Config) -> keras.Model:
@@ -89,8 +97,8 @@ def build_network(config: Config) -> keras.Model:
     first, *rest = config.filters
     flap_logit = math.log(FIRST_FLAP_CHANCE / (1 - FIRST_FLAP_CHANCE))
     layers = [
-        keras.Input(INPUT_SHAPE, dtype="uint8"),
-        keras.layers.Rescaling(1 / 128),
+        keras.Input(input_shape(config), dtype="uint8"),
+        keras.layers.Rescaling(1 / 128, offset=-1 if config.sees_colour else 0),
         keras.layers.Reshape((CAMERA.rows, -1)),
         keras.layers.Conv1D(first, 4, 2, activation="relu"),
         *(keras.layers.Conv1D(width, 5, 2, "same", activation="relu") for width in rest),
@@ -102,7 +110,7 @@ def build_network(config: Config) -> keras.Model:
 
 
 def make_player(config: Config, model: keras.Model) -> Player:
-    modelfile.check_shapes(model, INPUT_SHAPE, 3)
+    modelfile.check_shapes(model, input_shape(config), 3)
     network = forward_pass(model)
 
     def chances(games: np.ndarray) -> np.ndarray:

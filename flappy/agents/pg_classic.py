@@ -78,8 +78,12 @@ CLASSIC = Config(
 PRESETS = {"pg-classic": CLASSIC}
 
 
+def camera(config: Config) -> render.Camera:
+    return config.camera(CAMERA)
+
+
 def observe(config: Config, games: np.ndarray) -> np.ndarray:
-    return config.camera(CAMERA).shoot(games).reshape(len(games), INPUTS)
+    return camera(config).shoot(games).reshape(len(games), INPUTS)
 
 
 def build_network(config: Config) -> keras.Model:

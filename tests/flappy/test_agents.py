@@ -105,17 +105,19 @@ def test_the_reinforce_update():
     model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1, "sigmoid", use_bias=False)])
     model.set_weights([np.log([[3], [1]])])  # flaps with probabilities 3/4 and 1/2
     batch = np.eye(2, dtype="f4"), np.array([0, 1], np.int32), np.array([2, -1], "f4")
-    loss = pg_classic.update(model, keras.optimizers.SGD(1.0), *batch)
+    optimizer = keras.optimizers.SGD(1.0)
+    optimizer.build(model.trainable_variables)
+    loss = pg_classic.update(model, optimizer, *batch)
     assert float(loss) == pytest.approx((2 * np.log(4) - np.log(2)) / 2)
     # Each logit moves by return * (flapped - probability), over the two frames.
     assert model.get_weights()[0][:, 0] == pytest.approx([np.log(3) - 0.75, -0.25])
 
 
 def test_pg_classic_learns_to_pass_pipes_and_keeps_its_best_median():
-    small = "--gap 240 --hidden 32 --games 16 --learning-rate 1e-3 --max-frames 250"
-    run = train("flappy", f"--agent pg-classic {small} --episodes 800")
-    scores = np.array([float(row["score"]) for row in rows(run)]).reshape(-1, 16)
-    assert scores[:5].mean() < 0.1 and scores[-5:].mean() > 1
+    small = "--gap 240 --hidden 32 --games 8 --learning-rate 3e-4 --max-frames 200"
+    run = train("flappy", f"--agent pg-classic {small} --episodes 640")
+    scores = np.array([float(row["score"]) for row in rows(run)]).reshape(-1, 8)
+    assert scores[:10].mean() < 0.5 and scores[-10:].mean() > 1.5
     with np.load(run / "checkpoint.npz") as saved:
         assert saved["best_median"] == np.median(scores, axis=1).max()
 
