@@ -54,7 +54,7 @@ PLACEMENTS, KEYS = "tetris.env:TetrisPlacement-v0", "tetris.env:TetrisKeys-v0"
 @pytest.mark.parametrize(
     "game, name, env_id, settings",
     [
-        ("tetris", "dqn", PLACEMENTS, {"height": 6}),
+        ("tetris", "dqn", PLACEMENTS, {"height": 6, "top_out": "blocked"}),
         ("tetris", "random", PLACEMENTS, {}),
         ("snake", "cycle", SNAKE, {"board": "6x4"}),
         ("flappy", "qtable", FLAPPY, {"gap": 70}),

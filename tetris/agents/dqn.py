@@ -61,7 +61,7 @@ class Config(Rules, RunConfig):
     """Choose by a placement's own reward plus its value, not by its value alone."""
     games: flags.Count = 128
     """Games played at once."""
-    discount: flags.Fraction = 0.995
+    discount: flags.Fraction = 0.999
     """What a reward is worth if it comes one piece later."""
     memory: flags.Capacity = 100_000
     """Steps kept in the replay memory."""
@@ -83,7 +83,7 @@ class Config(Rules, RunConfig):
     """How far the target network moves to the network at each update. 1 is no target network."""
     first_epsilon: flags.Fraction = 1.0
     """The chance of a random placement, at the start."""
-    final_epsilon: flags.Fraction = 0.2
+    final_epsilon: flags.Fraction = 0.3
     """It falls linearly to this."""
     exploration: flags.Fraction = 0.1
     """The share of the run that the fall takes."""
