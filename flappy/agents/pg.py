@@ -14,7 +14,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -57,6 +57,9 @@ class Config(PixelRules, PPOConfig):
     """The share of training games that start each rollout shortly before a recent death."""
     drill_memory: flags.Capacity = 200
     """How many recent deaths those are drawn from."""
+
+    def fine_tuning(self) -> dict[str, Any]:
+        return {}  # its usual learning rate is low enough
 
 
 PRESETS = {
