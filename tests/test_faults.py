@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -76,7 +77,7 @@ def test_resume_can_lengthen_a_run_and_change_nothing_else():
         ("tetris/demo.py --gif a.gif --gif-seconds 1e6", "600"),
         ("tetris/demo.py --gif a.gif --ansi", "Choose one"),
         ("tetris/demo.py --agent dt10 --gif no/such/a.gif", "cannot write"),
-        ("tetris/demo.py --agent dqn-classic", "--model"),
+        ("tetris/demo.py --agent ddqn-classic", "--model"),
         ("tetris/evaluate.py --agent dt10 --model a.h5", "baseline"),
         ("tetris/evaluate.py --episodes 0", "from 1 to"),
         ("tetris/main.py --gpu", "GPU"),
@@ -109,7 +110,7 @@ def test_an_unwritable_folder_is_refused():
     assert "cannot write" in finish(start("tetris/main.py --out file/runs"), status=1)
 
 
-@pytest.mark.skipif(not os.path.exists("/proc"), reason="only Linux can be without a display")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can be without a display")
 @pytest.mark.parametrize(
     "script", ["runinteractive.py", "demo.py --agent random", "main.py --render"]
 )
