@@ -52,7 +52,7 @@ OTHERS = {
     "snake-lstm": TINY_DQN,
     "snake-rnn": TINY_DQN,
     "snake-rescnn": f"{TINY_DQN} --steps 200",
-    "snake-lstm-classic": "--steps 100",
+    "snake-lstm-classic": "--steps 100 --max-steps 10",
     "snake-rnn-classic": "--steps 100 --board 6x6",
     "snake-rescnn-classic": "--steps 60 --max-steps 10",
     "flappy-qtable-classic": "--episodes 50 --epsilon 0.1 --memory 1000",

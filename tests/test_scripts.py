@@ -11,7 +11,7 @@ from PIL import Image, ImageSequence
 from common import modelfile
 from tests.scripts import ROOT, evaluate, start, succeed
 
-GAMES = {"tetris": {"lines"}, "snake": {"won"}, "flappy": set()}
+GAMES = {"tetris": {"lines"}, "snake": {"won"}, "flappy": {"look"}}
 
 
 @pytest.mark.parametrize("game", GAMES)
