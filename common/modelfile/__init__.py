@@ -14,6 +14,7 @@ import numpy as np
 
 from common import UserError
 from common.backend.files import atomic
+from common.backend.shell import ROOT
 from common.modelfile.checks import Refused, check_size
 from common.modelfile.formats import Saved, Table, opened, to_bytes
 from common.modelfile.name import FORMAT, Identity, model_name, read_name
@@ -21,7 +22,6 @@ from common.modelfile.name import FORMAT, Identity, model_name, read_name
 __all__ = ["Table", "check_shapes", "load", "model_name", "read_identity", "save"]
 
 BEST = "best_model.h5"
-ROOT = Path(__file__).resolve().parents[2]
 PRETRAINED = ROOT / "models" / "pretrained"
 
 

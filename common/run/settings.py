@@ -27,7 +27,7 @@ def typed_keywords(
     for name in ("agent", "resume", "init"):
         chooser.add_argument(f"--{name}")
     defaults = _defaults(roster, **vars(chooser.parse_known_args(argv)[0]))
-    description = f"{description}\nAgents: {', '.join(_presets(roster))}."
+    description = f"{description}\nAgents: {', '.join(trainable(roster))}."
     return flags.keywords(defaults, description, argv)
 
 
@@ -42,12 +42,12 @@ def make_config(roster: Roster, **keywords: Any) -> Any:
     return _resumed(roster.game, defaults, config) if config.resume else config
 
 
-def _presets(roster: Roster) -> dict[str, Any]:
+def trainable(roster: Roster) -> dict[str, Any]:
     return {name: each for name, each in roster.presets.items() if isinstance(each, RunConfig)}
 
 
 def _defaults(roster: Roster, agent: Any, resume: Any, init: Any) -> Any:
-    presets = _presets(roster)
+    presets = trainable(roster)
     agent = None if agent is None else known_agent(str(agent), presets)
     if resume is None and init is None:
         return presets[agent or next(iter(presets))]

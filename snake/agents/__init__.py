@@ -18,7 +18,6 @@ ROSTER = Roster(
     size_of=lambda game: {"board": f"{game['columns']}x{game['rows']}"},
 )
 PRESETS = ROSTER.presets
-TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
 
 
 def load(agent: Any = None, **settings: Any) -> Agent:

@@ -13,6 +13,7 @@ import psutil
 
 from common.modelfile import PRETRAINED
 from common.run import run as run_module
+from common.run.settings import trainable
 from tests.scripts import GAMES, QUICK, fork, newest_run, succeed
 
 # About half a second of training, once it has started.
@@ -118,7 +119,9 @@ def report(options):
     print(f"{'job':45} {'work':>5} {'seconds':>15} {'megabytes':>15}")
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         for game in GAMES:
-            for agent, preset in importlib.import_module(f"{game}.agents").TRAINABLE.items():
+            for agent, preset in trainable(
+                importlib.import_module(f"{game}.agents").ROSTER
+            ).items():
                 if options.only in f"{game} {agent}:":
                     one_agent(game, agent, preset)
         if options.only in "plot: CSV rows":

@@ -19,7 +19,6 @@ ROSTER = Roster(
     unnamed="dqn-classic",
 )
 PRESETS = ROSTER.presets
-TRAINABLE = {name: preset for name, preset in PRESETS.items() if name not in baselines.PRESETS}
 
 
 def load(agent: Any = None, **settings: Any) -> Agent:
