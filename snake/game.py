@@ -19,6 +19,9 @@ MAX_CELLS = MAX_SIDE * MAX_SIDE
 LEFT, RIGHT, UP, DOWN = range(4)
 DX, DY = np.array([-1, 1, 0, 0]), np.array([0, 0, -1, 1])
 OPPOSITE = (RIGHT, LEFT, DOWN, UP)
+# [heading, (turn left, straight, turn right)]: the direction that it comes to.
+TURNS = np.array([(DOWN, LEFT, UP), (UP, RIGHT, DOWN), (LEFT, UP, RIGHT), (RIGHT, DOWN, LEFT)])
+MOVES = 3
 HISTORY = 16  # how many steps back the food's place is known
 
 _FIELDS = [

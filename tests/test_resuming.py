@@ -49,6 +49,9 @@ KINDS = {
 OTHERS = {
     "tetris-dqn-classic": "--episodes 20 --warm-up 16 --games-per-row 3",
     "tetris-ddqn-classic": f"{TINY_DQN} --filters 4 4 4",
+    "tetris-ddqn-plain": TINY_DQN,
+    "tetris-ppo-plain": TINY_PPO,
+    "snake-ppo-plain": f"{TINY_PPO} --first-board 4x4",
     "snake-lstm": TINY_DQN,
     "snake-rnn": TINY_DQN,
     "snake-rescnn": f"{TINY_DQN} --steps 200",

@@ -64,6 +64,11 @@ class Run(contextlib.ExitStack):
         return min(max(self.steps / self.config.steps, by_episodes, bool(self.ending)), 1)
 
     @property
+    def curriculum(self) -> float:
+        """How far a curriculum has come, from 0 to 1. A model from --init is past its start."""
+        return 1 if self.config.init else self.progress
+
+    @property
     def seconds(self) -> float:
         return time.monotonic() - self._started
 

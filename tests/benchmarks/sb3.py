@@ -92,9 +92,9 @@ def dense(inputs, width):
 # Each agent's inputs, number of actions, and network without its last layer.
 AGENTS = {
     "snake ppo": (
-        lambda games: ppo.observe(games, True),
+        lambda games: ppo.observe(ppo.TUNED, games),
         3,
-        lambda: [*dense(ppo.INPUTS, 128), *dense(128, 64)],
+        lambda: [*dense(*ppo.input_shape(ppo.TUNED), 128), *dense(128, 64)],
     ),
     "tetris ppo": (keyview.observe, 8, lambda: [KeyView(), *dense(9 * 32 + KeyView.PIECES, 128)]),
     "flappy pg": (

@@ -22,8 +22,13 @@ STEPS = {
     "snake": {"ppo": 131_072, "grid": 2_000, "lstm": 10_000, "rnn": 10_000, "rescnn": 2_000},
     "flappy": {"pg": 12_288, "pg-classic": 5_000, "qtable": 10**6, "qtable-classic": 10**7},
 }
-STEPS["tetris"] |= {"ppo": 32_768, "survival": 4_000}
-STEPS["snake"] |= {"lstm-classic": 300, "rnn-classic": 300, "rescnn-classic": 60}
+STEPS["tetris"] |= {"ppo": 32_768, "survival": 4_000, "ppo-plain": 32_768, "ddqn-plain": 24_000}
+STEPS["snake"] |= {
+    "lstm-classic": 300,
+    "rnn-classic": 300,
+    "rescnn-classic": 60,
+    "ppo-plain": 262_144,
+}
 # The usual board and one with ten times the cells, or Tetris's tallest.
 BOARDS = {"tetris": ("--height", 20, 40, 2), "snake": ("--board", "12x12", "38x38", 10)}
 LONGER = ("training steps", "resuming", "steps evaluated", "GIF seconds")

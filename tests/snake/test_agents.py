@@ -18,6 +18,7 @@ def test_the_residual_cnn_has_the_sources_weight_count():
         ("--agent rescnn --steps 5e4 --batch-size 64 --games 128", 1),
         ("--agent grid --steps 4e4", 4),
         ("--agent ppo --steps 1e6", 12),
+        ("--agent ppo-plain --steps 1e6 --rollout 16 --first-board 4x4 --more-boards 4x4", 10),
     ],
 )
 def test_it_learns_a_small_board(flags, foods):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from snake import game as rules
 from snake import render
-from snake.agents import baselines, dqn, flood, ppo
+from snake.agents import baselines, dqn, flood, hints, ppo
 from snake.game import DOWN, LEFT, RIGHT, UP
 from tests.scripts import evaluate, succeed
 
@@ -131,7 +131,9 @@ def test_ppo_sees_which_move_leads_into_a_pocket():
     """It has crossed the board from wall to wall, and faces the top wall at (1, 0)."""
     games = play(rules.new_games(1, 0, board="6x4"), DOWN, LEFT, LEFT, UP, UP, UP, eating=True)
     left, straight, right = (
-        ppo.observe(games, True)[0, ppo.FILLS : ppo.LANES].reshape(3, -1).tolist()
+        ppo.observe(ppo.TUNED, games)[0, ppo.HINTS :][hints.FILLS : hints.LANES]
+        .reshape(3, -1)
+        .tolist()
     )
     assert left == pytest.approx([1, 4 / 18, 0, 0, 1]) and right == pytest.approx(
         [1, 14 / 18, 0, 1, 0]
@@ -143,4 +145,4 @@ def test_ppo_sees_the_same_whichever_way_the_board_is_turned():
     one, other = (rules.new_games(1, 0, board="8x8") for _ in range(2))
     play(one, RIGHT, UP, UP, eating=True)
     play(play(other, LEFT, UP), LEFT, DOWN, DOWN, eating=True)["food"] = 63  # half a turn
-    assert np.array_equal(ppo.observe(one, True), ppo.observe(other, True))
+    assert np.array_equal(ppo.observe(ppo.TUNED, one), ppo.observe(ppo.TUNED, other))

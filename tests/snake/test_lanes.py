@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from snake import game as rules
-from snake.agents import lanes, ppo
+from snake.agents import hints, lanes, ppo
 from snake.game import DX, DY
 
 
@@ -47,12 +47,12 @@ def test_the_way_to_the_food_equals_a_plain_search(board, seed):
     games, rng = rules.new_games(1, seed, board=board), np.random.default_rng(seed)
     game = games[0]
     while not game["over"] and game["steps"] < 150:
-        (state,) = ppo.observe(games, True)
-        free = state[ppo.FILLS : ppo.LANES : ppo.PER_FILL]
-        along, reaches, far, nearest = state[ppo.LANES : ppo.WALLS].reshape(3, -1).T
+        state = ppo.observe(ppo.TUNED, games)[0, ppo.HINTS :]
+        free = state[hints.FILLS : hints.LANES : hints.PER_FILL]
+        along, reaches, far, nearest = state[hints.LANES : hints.INPUTS].reshape(3, -1).T
         for move in np.flatnonzero(along * free):
-            moves = slow_moves_to_food(games, ppo.TURNS[game["heading"], move])
+            moves = slow_moves_to_food(games, rules.TURNS[game["heading"], move])
             assert reaches[move] == (moves > 0)
             assert far[move] == pytest.approx(moves / (moves + game["columns"] + game["rows"]))
         move = (2 * free + nearest + 1.2 * rng.random(3)).argmax()
-        rules.step(games, ppo.TURNS[games["heading"], move])
+        rules.step(games, rules.TURNS[games["heading"], move])

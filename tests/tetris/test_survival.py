@@ -19,6 +19,12 @@ def test_the_target_is_the_log_of_the_mean_chance():
     assert risks[0, [0, 2]].tolist() == [0, -30]
 
 
+def test_the_relief_takes_the_same_off_every_board():
+    outputs = np.log([[0.1] * 7, [0.5] * 7])
+    targets, _ = survival.back_up(survival.Config(discount=1, relief=0.2), outputs)
+    assert np.exp(targets) == pytest.approx([0.08, 0.48])
+
+
 def test_without_log_space_the_target_is_the_mean_chance():
     outputs = np.array([[np.inf, 0.4, -1, 0, 0, 0, 0]])
     targets, _ = survival.back_up(survival.Config(discount=0.5, log_space=False), outputs)

@@ -1,18 +1,20 @@
-"""`ddqn` and `ddqn-classic`: Tetris from key presses by Double DQN, after Rock-Z/Tetris-RL.
+"""`ddqn`, `ddqn-plain` and `ddqn-classic`: key-press Tetris by Double DQN, after Rock-Z/Tetris-RL.
 
     python tetris/main.py --agent ddqn
+    python tetris/main.py --agent ddqn-plain
     python tetris/main.py --agent ddqn-classic --no-double
 
-Both have three convolutions and three dense layers, and give a value for each of the eight keys.
-`ddqn-classic` sees the whole screen as four planes. `ddqn` sees the cells around its ghost, and its
-convolutions slide only sideways. `ppo` shares that view and the rewards, so they are in
-`keyview.py` and `keyrewards.py`. The update is in `common/dqn.py`.
+Each gives a value for each of the eight keys. `ddqn-classic` sees the whole screen as four planes.
+The others see the cells around their ghost, and their convolutions slide only sideways. `ddqn` is
+paid for a tidy board. `ddqn-plain` is paid only for the game's own events, and trains under a
+ceiling. `ppo` shares that view and those rewards, so they are in `keyview.py` and `keyrewards.py`.
+The update is in `common/dqn.py`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -45,6 +47,8 @@ class Config(KeyRules, keyrewards.Rewards, DQNConfig):
     """What a reward is worth if it comes one piece later, or else one key later."""
     planes: bool = False
     """See the whole screen as four planes, not the cells around the ghost."""
+    gains: bool = False
+    """Let the pieces set the biases and gains of the sideways convolutions, as `ppo` does."""
     filters: flags.Widths = (32, 32, 32)
     """The channels of each convolution."""
     hidden: flags.Widths = (128, 128)
@@ -64,6 +68,28 @@ TUNED = Config(
     final_epsilon=0.03,
     evaluations=5,
     eval_games=64,
+)
+PLAIN = replace(
+    TUNED,
+    agent="ddqn-plain",
+    shaping=0.0,
+    line_reward=0.5,
+    step_reward=-0.02,
+    death_reward=-1.0,
+    ceiling=3,
+    ceiling_rise=7,
+    discount=0.75,
+    gains=True,
+    filters=(32, 32),
+    hidden=(128,),
+    steps=20_000_000,
+    games=256,
+    memory=200_000,
+    learning_rate=2e-3,
+    tau=0.1,
+    epsilon_decay=0.995,
+    final_epsilon=0.02,
+    evaluations=10,
 )
 CLASSIC = Config(  # Rock-Z/Tetris-RL
     agent="ddqn-classic",
@@ -93,7 +119,7 @@ CLASSIC = Config(  # Rock-Z/Tetris-RL
     eval_games=16,
     eval_steps=500,
 )
-PRESETS = {"ddqn": TUNED, "ddqn-classic": CLASSIC}
+PRESETS = {"ddqn": TUNED, "ddqn-plain": PLAIN, "ddqn-classic": CLASSIC}
 
 
 def input_shape(config: Config) -> tuple[int, ...]:
@@ -122,6 +148,8 @@ def build_network(config: Config) -> keras.Model:
         for width in config.filters:
             x = keras.layers.Conv2D(width, 3, padding="same", activation="relu")(x)
         x = keras.layers.Flatten()(x)
+    elif config.gains:
+        x = keyview.find_fits(inputs, config.filters)
     else:
         x, pieces = keyview.split(inputs)
         for width in config.filters:
@@ -142,8 +170,11 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
     keras.utils.set_random_seed(config.seed)
     model = build_network(config)
     games = config.new_games(config.games, run.training_seed)
-    task = Task(games, partial(observe, config), partial(keyrewards.step, config), restart)
-    learner = DQN(model, config, task)
+
+    def step(games: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return keyrewards.step(config, games, keys, run.curriculum)
+
+    learner = DQN(model, config, Task(games, partial(observe, config), step, restart))
     run.keep(model, **learner.parts())
 
     while run.going():

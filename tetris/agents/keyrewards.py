@@ -1,19 +1,22 @@
-"""What the key-press agents are rewarded for. Holes and wells are counted here, in training only.
+"""What the key-press agents are paid for in training, and when a training game ends.
 
-The source pays for lines, which a beginner almost never clears. The shaped reward is a controller
-with hand-picked weights: it pays for every piece by how much tidier it leaves the board, and for
-every key by how much better a place it brings the ghost to.
+The game's own events are a step, a piece, a line and the end. A beginner almost never clears a
+line, and the end comes long after the mistakes that cause it. There are two ways round that. `ppo`
+and `ddqn` are also paid for a tidy board, by `tidiness.py`. The plain agents train under a low
+ceiling, where each mistake soon ends the game.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from common import UserError, flags
 from common.kernels import kernel
-from tetris.agents import features
-from tetris.game import HARD_DROP, SHAPES, WIDTH, Game, ghost_row, press, step_keys
+from tetris.agents import tidiness
+from tetris.game import MAX_HEIGHT, WIDTH, step_keys
+
+RISE_FROM = 0.2  # the share of the run for which all ceilings stay low
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Rewards:
     """The weight of the rewards for a tidy board and a well placed ghost."""
     source_rewards: bool = False
     """Use the source project's rewards, and its discount of 0.99 a key, in place of these."""
+    ceiling: Annotated[int, flags.whole(0, MAX_HEIGHT)] = 0
+    """A training game ends as soon as its stack is higher than this. 0 is no ceiling."""
+    ceiling_rise: Annotated[int, flags.whole(0, MAX_HEIGHT)] = 0
+    """The most rows by which a game's ceiling rises in the run. Each game has its own rate."""
 
 
 SOURCE_REWARDS: dict[str, Any] = {
@@ -49,62 +56,48 @@ SOURCE_REWARDS: dict[str, Any] = {
 
 
 def check(config: Any) -> None:
-    """Refuse a reward flag that --source-rewards would overrule."""
+    """Refuse a reward that --source-rewards would overrule."""
     for name, value in SOURCE_REWARDS.items():
-        if config.source_rewards and getattr(config, name) not in (
-            getattr(type(config), name),
-            value,
-        ):
-            raise UserError(f"--source-rewards sets {flags.spelled(name)} too. Drop one.")
+        given = getattr(config, name)
+        if config.source_rewards and given not in (getattr(type(config), name), value):
+            raise UserError(
+                f"--source-rewards sets {flags.spelled(name)}, which is already {given}. "
+                "Use it with no other reward, and with --agent ppo or ddqn."
+            )
 
 
 @kernel
-def _mess(game: Game) -> float:
-    board = game.columns
-    return (
-        0.05 * features.holes(board)
-        + 0.1 * features.rows_with_holes(board)
-        + 0.006 * features.hole_depth(board)
-        + 0.04 * features.row_transitions(board, game.height)
-        + 0.08 * features.column_transitions(board)
-        + 0.03 * features.wells(board, game.height, False)
-    )
+def _end_above(games: np.ndarray, ceiling: int, rise: float) -> None:
+    """The first game's ceiling has risen in full, and the last one's hardly at all. So some games
+    always meet high stacks, and some always pay at once for a mistake."""
+    for i, game in enumerate(games):
+        own = min(ceiling + round(rise * (1 - i / len(games))), MAX_HEIGHT)
+        for x in range(WIDTH):
+            game.over |= game.columns[x] >> own != 0
 
 
-@kernel
-def appraise(games: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each game: its board's mess, the cost of its ghost's height, and its ghost's promise,
-    which is what a hard drop would earn now."""
-    mess, perch, promise = np.empty(len(games)), np.empty(len(games)), np.empty(len(games))
-    for i, game in enumerate(games.copy()):
-        middle = ghost_row(game) + SHAPES[game.piece, game.rotation].height / 2
-        mess[i] = _mess(game)
-        perch[i] = 0.04 * (middle - features.total_height(game.columns) / WIDTH)
-        press(game, HARD_DROP)
-        promise[i] = mess[i] - _mess(game) - perch[i]
-    return mess, perch, promise
-
-
-def step(config: Any, games: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def step(
+    config: Any, games: np.ndarray, keys: np.ndarray, curriculum: float = 0
+) -> tuple[np.ndarray, np.ndarray]:
     """Press a key in each game. Returns each step's reward and its discount.
 
-    `config` has the `Rewards` and a `discount`. The reward for the ghost is potential-based
-    shaping: discount * promise after - promise before. Along any way of playing these terms cancel,
-    so they pay a piece's reward early and leave the best policy as it was.
+    `config` has the `Rewards` and a `discount`. `curriculum` goes from 0 to 1 over the run.
     """
     rewards = replace(config, **SOURCE_REWARDS) if config.source_rewards else config
     lines, pieces = games["lines"].copy(), games["pieces"].copy()
-    old_mess, perch, old_promise = appraise(games)
+    before = tidiness.appraise(games) if rewards.shaping else None
     step_keys(games, keys)
-    mess, _, promise = appraise(games)
+    if config.ceiling:
+        risen = max(0.0, (curriculum - RISE_FROM) / (1 - RISE_FROM))
+        _end_above(games, config.ceiling, config.ceiling_rise * risen)
 
     lines, locked, over = games["lines"] - lines, games["pieces"] > pieces, games["over"]
     discounts = np.where(locked | (not rewards.discount_by_piece), rewards.discount, 1) * ~over
-    shaped = old_mess - mess - perch * locked + discounts * promise - old_promise
+    tidier = tidiness.reward(before, tidiness.appraise(games), locked, discounts) if before else 0
     reward = (
         rewards.line_reward * (lines**2 if rewards.square_lines else lines)
         + rewards.piece_reward * locked
-        + rewards.shaping * shaped
+        + rewards.shaping * tidier
         + np.where(over, rewards.death_reward, rewards.step_reward)
     )
     return reward.astype(np.float32), discounts.astype(np.float32)

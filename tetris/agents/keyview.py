@@ -1,4 +1,4 @@
-"""What the tuned key-press agents see.
+"""What the key-press agents see, other than `ddqn-classic`, and the layers that read it.
 
 They see cells and pieces from the screen, never counts of holes or heights.
 """
@@ -54,3 +54,20 @@ def split(inputs: Any) -> tuple[Any, Any]:
     as_list = layers.Reshape((INPUTS, 1))(inputs)
     view = layers.Reshape((COLUMNS, ROWS))(layers.Cropping1D((0, INPUTS - POSE))(as_list))
     return view, layers.Flatten()(layers.Cropping1D((POSE, 0))(as_list))
+
+
+def find_fits(inputs: Any, filters: tuple[int, ...]) -> Any:
+    """Convolutions that slide sideways, so what they learn of a fit under the ghost also finds that
+    fit some columns away. The pieces set the first one's biases and the last one's gains, so that
+    they look for what suits those pieces."""
+    layers = keras.layers
+    x, pieces = split(inputs)
+    for number, width in enumerate(filters):
+        x = layers.Conv1D(width, min(3, x.shape[1]))(x)
+        if number == 0:
+            biases = layers.Dense(width, use_bias=False)(pieces)
+            x = layers.Add()([x, layers.Reshape((1, width))(biases)])
+        x = layers.ReLU()(x)
+    gains = layers.Dense(width, bias_initializer="ones")(pieces)
+    x = layers.Multiply()([x, layers.Reshape((1, width))(gains)])
+    return layers.Concatenate()([layers.Flatten()(x), pieces])

@@ -1,16 +1,18 @@
-"""`ppo`: Tetris from key presses, by proximal policy optimisation.
+"""`ppo` and `ppo-plain`: Tetris from key presses, by proximal policy optimisation.
 
     python tetris/main.py --agent ppo
+    python tetris/main.py --agent ppo-plain
 
-It sees the cells around its ghost, the falling piece, the hold and the next piece, and presses one
-of eight keys a step. It is paid for a tidy board. `ddqn` shares that view and those rewards, so
-they are in `keyview.py` and `keyrewards.py`. The update is in `common/ppo.py`.
+Both see the cells around their ghost, the falling piece, the hold and the next piece, and press one
+of eight keys a step. `ppo` is paid for a tidy board. `ppo-plain` is paid only for the game's own
+events, and trains under a ceiling. `ddqn` shares that view and those rewards, so they are in
+`keyview.py` and `keyrewards.py`. The update is in `common/ppo.py`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -46,39 +48,44 @@ class Config(KeyRules, keyrewards.Rewards, PPOConfig):
         keyrewards.check(self)
 
 
-PRESETS = {
-    "ppo": Config(
-        agent="ppo",
-        steps=20_000_000,
-        games=256,
-        batch_size=512,
-        gae_lambda=0.8,
-        entropy=0.1,
-        value_weight=4,
-        learning_rate=4e-3,
-        evaluations=4,
-        eval_games=64,
-        eval_steps=10_000,
-    )
-}
+TUNED = Config(
+    agent="ppo",
+    steps=20_000_000,
+    games=256,
+    batch_size=512,
+    gae_lambda=0.8,
+    entropy=0.1,
+    value_weight=4,
+    learning_rate=4e-3,
+    evaluations=4,
+    eval_games=64,
+    eval_steps=10_000,
+)
+PLAIN = replace(
+    TUNED,
+    agent="ppo-plain",
+    shaping=0.0,
+    mishaps=0.0,
+    line_reward=1.0,
+    piece_reward=0.1,
+    step_reward=-0.002,
+    death_reward=-1.0,
+    ceiling=5,
+    ceiling_rise=9,
+    discount=0.85,
+    steps=50_000_000,
+    gae_lambda=0.9,
+    entropy=0.02,
+    value_weight=1.0,
+    learning_rate=3e-3,
+    evaluations=10,
+)
+PRESETS = {"ppo": TUNED, "ppo-plain": PLAIN}
 
 
 def build_network(config: Config) -> keras.Model:
-    """The convolutions slide sideways, so what they learn of a fit under the ghost also finds that
-    fit some columns away. The pieces set the first one's biases and the last one's gains, so that
-    they look for what suits those pieces."""
-    layers = keras.layers
     inputs = keras.Input((keyview.INPUTS,))
-    x, pieces = keyview.split(inputs)
-    for number, width in enumerate(config.filters):
-        x = layers.Conv1D(width, min(3, x.shape[1]))(x)
-        if number == 0:
-            biases = layers.Dense(width, use_bias=False)(pieces)
-            x = layers.Add()([x, layers.Reshape((1, width))(biases)])
-        x = layers.ReLU()(x)
-    gains = layers.Dense(width, bias_initializer="ones")(pieces)
-    x = layers.Multiply()([x, layers.Reshape((1, width))(gains)])
-    x = layers.Concatenate()([layers.Flatten()(x), pieces])
+    x = keyview.find_fits(inputs, config.filters)
     for layer in [*relu_layers(config.hidden), output_layer(KEYS)]:
         x = layer(x)
     return keras.Model(inputs, x, name=modelfile.model_name("tetris", config))
@@ -112,7 +119,9 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
         ended = []
         for t in range(config.rollout):
             keys = rollout.act(t, observe(games))
-            rollout.rewards[t], rollout.discounts[t] = keyrewards.step(config, games, keys)
+            rollout.rewards[t], rollout.discounts[t] = keyrewards.step(
+                config, games, keys, run.curriculum
+            )
             ended.append(games[games["over"]])
             restart(games, games["over"].copy())
         rollout.finish(observe(games))

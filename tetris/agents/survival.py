@@ -80,8 +80,12 @@ class Config(Rules, RunConfig):
     """Games played at once. Each gives one target a step."""
     discount: Annotated[float, flags.real(0.01, 1)] = 0.99
     """How much a death counts if it comes one piece later."""
+    relief: Annotated[float, flags.real(0, 0.9)] = 0.0
+    """The share of the safest board's chance of dying that is taken off every board's."""
     tilt: Annotated[float, flags.real(0, 10)] = 0.6
     """Training draws each piece in proportion to exp(tilt * its L). 0 draws them evenly."""
+    noise: Annotated[float, flags.real(0, 10)] = 0.0
+    """Training plays each placement in proportion to exp(-its L / noise). 0 plays the safest."""
     log_space: bool = True
     """Fit the logarithm of the chance of dying, not the chance."""
     memory: flags.Capacity = 8_000
@@ -191,10 +195,14 @@ def back_up(config: Config, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
     The mean takes all seven pieces. One drawn piece would not do: the mean of a logarithm is not
     the logarithm of the mean.
+
+    Every board shares the risk of a far-off death, which hides the differences among safe ones.
+    The relief takes the same amount off all of them, and so changes no choice.
     """
     logs = outputs if config.log_space else np.log(outputs.clip(np.exp(SAFEST)))
     risks = logs.clip(SAFEST, 0)
     chances = config.discount * np.exp(risks).mean(1)
+    chances -= config.relief * chances.min()
     return (np.log(chances) if config.log_space else chances).astype(np.float32), risks
 
 
@@ -226,7 +234,10 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
         # Deal the dangerous pieces more often, to visit the rare boards on which games are lost.
         pieces = (config.tilt * risks + rng.gumbel(size=risks.shape)).argmax(1)
         games["piece"] = pieces
-        place(games, values[np.arange(config.games), pieces].argmax(1))
+        options = values[np.arange(config.games), pieces]
+        if config.noise:  # a placement that is never played would stay underrated
+            options = options + config.noise * rng.gumbel(size=options.shape)
+        place(games, options.argmax(1))
         ended = games[games["over"]]
         restart(games, games["over"].copy())
         return ended

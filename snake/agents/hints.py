@@ -1,0 +1,102 @@
+"""What `ppo` is told about Snake, as inputs and as rewards. `ppo-plain` gets none of it."""
+
+import numpy as np
+
+from common.kernels import inlined, kernel
+from snake import game as rules
+from snake.agents import flood, lanes
+from snake.game import DX, DY, MOVES, TURNS, Game
+
+# Where each group of hints starts.
+COUNTS = 0  # share of the board filled, length, cells left, hunger
+FILLS = COUNTS + 4  # each move: is it free? share of free cells, all of them, tail, food in reach
+PER_FILL = 5
+LANES = FILLS + MOVES * PER_FILL  # each move: along a lane? on to the food? how far? the nearest?
+PER_LANE = 4
+INPUTS = LANES + MOVES * PER_LANE
+
+
+@inlined
+def _fill_each_move(game: Game, inputs: np.ndarray, free: np.ndarray, region: np.ndarray) -> None:
+    for y in range(game.rows):
+        free[y] = ~game.body[y] & (2 << game.columns - 1) - 1
+    tail_x, tail_y = rules.position(game, rules.segment(game, game.length - 1))
+    food_x, food_y = rules.position(game, game.food)
+    free[tail_y] |= 1 << tail_x
+    free_cells = game.columns * game.rows - game.length + 1
+    area = 0
+    for move in range(MOVES):
+        towards = TURNS[game.heading, move]
+        x, y = game.x + DX[towards], game.y + DY[towards]
+        if not rules.on_board(game, x, y) or not free[y] >> x & 1:
+            continue
+        if not area or not region[y] >> x & 1:  # most often, all moves lead into one region
+            area = flood.fill(free, game.rows, x, y, region)
+        start = FILLS + move * PER_FILL
+        inputs[start] = 1
+        inputs[start + 1] = area / free_cells
+        inputs[start + 2] = area == free_cells
+        inputs[start + 3] = region[tail_y] >> tail_x & 1
+        inputs[start + 4] = region[food_y] >> food_x & 1
+
+
+@inlined
+def _follow_lanes(game: Game, inputs: np.ndarray, free: np.ndarray, scratch: np.ndarray) -> None:
+    shortest = 1.0
+    for move in range(MOVES):
+        towards = TURNS[game.heading, move]
+        start = LANES + move * PER_LANE
+        inputs[start] = lanes.allows(game, towards)
+        if inputs[start] and inputs[FILLS + move * PER_FILL]:
+            x, y = game.x + DX[towards], game.y + DY[towards]
+            moves = lanes.moves_to_food(game, free, x, y, scratch)
+            if moves:
+                inputs[start + 1], inputs[start + 2] = 1, moves / (moves + game.columns + game.rows)
+                shortest = min(shortest, inputs[start + 2])
+    for start in range(LANES, INPUTS, PER_LANE):
+        inputs[start + 3] = inputs[start + 2] == shortest
+
+
+@kernel
+def add(games: np.ndarray, states: np.ndarray, start: int, sees_lanes: bool) -> None:
+    """Write the hints into each game's row of `states`, from `start` on."""
+    scratch = np.empty((3, rules.MAX_SIDE + 2), np.int64)
+    free, region = np.empty(rules.MAX_SIDE, np.int64), np.empty(rules.MAX_SIDE, np.int64)
+    for i, game in enumerate(games):
+        inputs, cells = states[i, start:], game.columns * game.rows
+        inputs[COUNTS] = game.length / cells
+        inputs[COUNTS + 1] = game.length / (game.length + 20)
+        inputs[COUNTS + 2] = 8 / (8 + cells - game.length)
+        inputs[COUNTS + 3] = game.hunger / cells
+        _fill_each_move(game, inputs, free, region)
+        if sees_lanes:
+            _follow_lanes(game, inputs, free, scratch)
+
+
+@kernel
+def shaping(
+    games: np.ndarray,
+    hints: np.ndarray,
+    moves: np.ndarray,
+    wrong_way: float,
+    split: float,
+    trap: float,
+) -> np.ndarray:
+    """Small rewards, in training only, for three habits that pay off late.
+
+    Keeping to the lanes of `lanes.py` matters more as the snake grows. So does keeping a way open
+    to the tail, which leads out of any trap. And free cells that are cut off are cells where food
+    may appear and take a whole lap to reach.
+    """
+    rewards = np.zeros(len(games), np.float32)
+    for i, game in enumerate(games):
+        # Where both sides are even, the head's parity is enough to tell the lanes by.
+        knows_lanes = hints.shape[1] > LANES or not (game.columns | game.rows) & 1
+        if knows_lanes and not lanes.allows(game, TURNS[game.heading, moves[i]]):
+            filled = np.float32(game.length / (game.columns * game.rows))
+            rewards[i] += wrong_way * np.minimum(1, 3 * filled)
+        if split or trap:
+            fill = FILLS + moves[i] * PER_FILL
+            rewards[i] += split * (1 - hints[i, fill + 2])
+            rewards[i] += trap * game.length / 100 * (1 - hints[i, fill + 3])
+    return rewards
