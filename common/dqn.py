@@ -8,13 +8,16 @@ draws a batch of steps, and moves each Q(s, a) towards
 
 The difference between the two is the TD error. The target network is a copy that follows slowly,
 so that the goal holds still while it is fitted.
+
+Three settings, all off by default, help where rewards come late and most actions can be undone:
+`n_step`, `action_gap` and `temperature`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +52,12 @@ class DQNConfig(RunConfig):
     """Use Double DQN. Without it, plain DQN."""
     tau: ranges.Fraction = 0.05
     """How far the target network moves to the network at each update. 1 is no target network."""
+    n_step: ranges.Updates = 1
+    """Steps of real rewards in a goal, before the target network's value stands in for the rest."""
+    action_gap: ranges.Fraction = 0.0
+    """Lower each goal by this share of its action's distance from the best (advantage learning)."""
+    temperature: ranges.Fraction = 0.0
+    """Choose actions in proportion to exp(Q / temperature). 0 chooses the highest."""
     first_epsilon: ranges.Fraction = 1.0
     """The chance of a random action, at the start."""
     epsilon_decay: ranges.Fraction = 0.999
@@ -64,6 +73,8 @@ class DQNConfig(RunConfig):
                 f"a --memory of {self.memory:,} never holds the {self.warm_up:,} steps of "
                 "--warm-up. Raise the one or lower the other."
             )
+        if self.n_step > self.updates * self.update_every:
+            raise UserError("--n-step must fit in an iteration. Raise --updates to as many.")
 
     def fine_tuning(self) -> dict[str, Any]:
         return {"learning_rate": self.learning_rate / 4, "first_epsilon": self.final_epsilon}
@@ -88,6 +99,28 @@ class Task:
     step: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
     """Plays an action in each game. Returns the rewards and discounts, which are 0 at an end."""
     restart: Callable[[np.ndarray, np.ndarray], None]
+
+
+class Step(NamedTuple):
+    """One step of each game."""
+
+    states: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray
+    discounts: np.ndarray
+    next_states: np.ndarray
+    done: np.ndarray
+
+
+def join(path: list[Step]) -> tuple[np.ndarray, ...]:
+    """Steps in a row as one long step, for the memory. It stops where its game does."""
+    first, last = path[0], path[-1]
+    rewards, discounts, next_states = last.rewards, last.discounts, last.next_states.copy()
+    for step in reversed(path[:-1]):
+        rewards = step.rewards + step.discounts * np.where(step.done, 0, rewards)
+        discounts = step.discounts * np.where(step.done, 1, discounts)
+        next_states[step.done] = step.next_states[step.done]
+    return first.states, first.actions, rewards, discounts, next_states
 
 
 class DQN:
@@ -117,6 +150,8 @@ class DQN:
         with tf.GradientTape() as tape:
             values = model(states, training=True)
             taken = tf.reduce_sum(values * tf.one_hot(actions, values.shape[1]), axis=1)
+            if gap := self.config.action_gap:  # the best action stays, and stands out from noise
+                goals -= gap * tf.stop_gradient(tf.reduce_max(values, axis=1) - taken)
             loss = tf.reduce_mean(tf.square(goals - taken))
         self.optimizer.apply(tape.gradient(loss, model.trainable_variables))
 
@@ -125,24 +160,32 @@ class DQN:
                 old.assign((1 - tau) * old + tau * new)
         return loss
 
+    def choose(self, values: np.ndarray, epsilon: float) -> np.ndarray:
+        """An action for each game: mostly the best, and now and then one to explore."""
+        if self.config.temperature:
+            values = values + self.rng.gumbel(0, self.config.temperature, values.shape)
+        at_random = self.rng.integers(values.shape[1], size=len(values))
+        return np.where(self.rng.random(len(values)) < epsilon, at_random, values.argmax(1))
+
     def play(self, network: Forward, epsilon: float) -> list[np.ndarray]:
         """Play an iteration's steps, and remember them. Returns the games that ended."""
-        task, games, config, ended = self.task, self.task.games, self.config, []
-        states = task.observe(games)
+        task, games, config = self.task, self.task.games, self.config
+        states, steps, ended = task.observe(games), [], []
         for _ in range(config.updates * config.update_every):
-            values = network(states)
-            at_random = self.rng.integers(values.shape[1], size=len(games))
-            actions = np.where(self.rng.random(len(games)) < epsilon, at_random, values.argmax(1))
+            actions = self.choose(network(states), epsilon)
             rewards, discounts = task.step(games, actions)
             next_states = task.observe(games)
-            self.memory.add(states, actions, rewards, discounts, next_states)
-
             done = games["over"] | (games["steps"] == config.max_steps)
+            steps.append(Step(states, actions, rewards, discounts, next_states, done))
+
+            states = next_states.copy()
             if done.any():
                 ended.append(games[done])
                 task.restart(games, done)
-                next_states[done] = task.observe(games[done])
-            states = next_states
+                states[done] = task.observe(games[done])
+
+        for t in range(len(steps)):
+            self.memory.add(*join(steps[t : t + config.n_step]))
         return ended
 
     def iterate(self, epsilon: float, progress: float) -> tuple[float | None, list[np.ndarray]]:

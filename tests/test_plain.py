@@ -49,7 +49,7 @@ def files_used(game):
 def train_plain_and_then_hinted(game):
     train(game, f"--agent ppo-plain {TINY_PPO}")
     if game == "tetris":
-        train(game, f"--agent ddqn-plain {TINY_DQN}")
+        train(game, f"--agent ddqn-plain {TINY_DQN} --n-step 2")
     plain = files_used(game)
     train(game, f"--agent ppo {TINY_PPO}")
     Path("used.json").write_text(json.dumps([plain, files_used(game)]))

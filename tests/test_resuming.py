@@ -49,7 +49,7 @@ KINDS = {
 OTHERS = {
     "tetris-dqn-classic": "--episodes 20 --warm-up 16 --games-per-row 3",
     "tetris-ddqn-classic": f"{TINY_DQN} --filters 4 4 4",
-    "tetris-ddqn-plain": TINY_DQN,
+    "tetris-ddqn-plain": f"{TINY_DQN} --n-step 2",
     "tetris-ppo-plain": TINY_PPO,
     "snake-ppo-plain": f"{TINY_PPO} --first-board 4x4",
     "snake-lstm": TINY_DQN,

@@ -1,5 +1,7 @@
 """What `ppo` is told about Snake, as inputs and as rewards. `ppo-plain` gets none of it."""
 
+from typing import Any
+
 import numpy as np
 
 from common.kernels import inlined, kernel
@@ -41,15 +43,17 @@ def _fill_each_move(game: Game, inputs: np.ndarray, free: np.ndarray, region: np
 
 
 @inlined
-def _follow_lanes(game: Game, inputs: np.ndarray, free: np.ndarray, scratch: np.ndarray) -> None:
+def _follow_lanes(
+    game: Game, inputs: np.ndarray, free: np.ndarray, scratch: np.ndarray, bays: bool
+) -> None:
     shortest = 1.0
     for move in range(MOVES):
         towards = TURNS[game.heading, move]
         start = LANES + move * PER_LANE
-        inputs[start] = lanes.allows(game, towards)
+        inputs[start] = lanes.allows(game, towards, bays)
         if inputs[start] and inputs[FILLS + move * PER_FILL]:
             x, y = game.x + DX[towards], game.y + DY[towards]
-            moves = lanes.moves_to_food(game, free, x, y, scratch)
+            moves = lanes.moves_to_food(game, free, x, y, scratch, bays)
             if moves:
                 inputs[start + 1], inputs[start + 2] = 1, moves / (moves + game.columns + game.rows)
                 shortest = min(shortest, inputs[start + 2])
@@ -58,7 +62,7 @@ def _follow_lanes(game: Game, inputs: np.ndarray, free: np.ndarray, scratch: np.
 
 
 @kernel
-def add(games: np.ndarray, states: np.ndarray, start: int, sees_lanes: bool) -> None:
+def add(games: np.ndarray, states: np.ndarray, start: int, sees_lanes: bool, bays: bool) -> None:
     """Write the hints into each game's row of `states`, from `start` on."""
     scratch = np.empty((3, rules.MAX_SIDE + 2), np.int64)
     free, region = np.empty(rules.MAX_SIDE, np.int64), np.empty(rules.MAX_SIDE, np.int64)
@@ -70,33 +74,32 @@ def add(games: np.ndarray, states: np.ndarray, start: int, sees_lanes: bool) -> 
         inputs[COUNTS + 3] = game.hunger / cells
         _fill_each_move(game, inputs, free, region)
         if sees_lanes:
-            _follow_lanes(game, inputs, free, scratch)
+            _follow_lanes(game, inputs, free, scratch, bays)
 
 
 @kernel
-def shaping(
-    games: np.ndarray,
-    hints: np.ndarray,
-    moves: np.ndarray,
-    wrong_way: float,
-    split: float,
-    trap: float,
-) -> np.ndarray:
-    """Small rewards, in training only, for three habits that pay off late.
-
-    Keeping to the lanes of `lanes.py` matters more as the snake grows. So does keeping a way open
-    to the tail, which leads out of any trap. And free cells that are cut off are cells where food
-    may appear and take a whole lap to reach.
-    """
-    rewards = np.zeros(len(games), np.float32)
+def _wrong_ways(games: np.ndarray, moves: np.ndarray, sees_lanes: bool, bays: bool) -> np.ndarray:
+    """For each move: 0 along a lane, and against one up to 1, as the snake grows."""
+    faults = np.zeros(len(games), np.float32)
     for i, game in enumerate(games):
         # Where both sides are even, the head's parity is enough to tell the lanes by.
-        knows_lanes = hints.shape[1] > LANES or not (game.columns | game.rows) & 1
-        if knows_lanes and not lanes.allows(game, TURNS[game.heading, moves[i]]):
-            filled = np.float32(game.length / (game.columns * game.rows))
-            rewards[i] += wrong_way * np.minimum(1, 3 * filled)
-        if split or trap:
-            fill = FILLS + moves[i] * PER_FILL
-            rewards[i] += split * (1 - hints[i, fill + 2])
-            rewards[i] += trap * game.length / 100 * (1 - hints[i, fill + 3])
+        knows_lanes = sees_lanes or not (game.columns | game.rows) & 1
+        if knows_lanes and not lanes.allows(game, TURNS[game.heading, moves[i]], bays):
+            faults[i] = min(1, 3 * game.length / (game.columns * game.rows))
+    return faults
+
+
+def shaping(config: Any, games: np.ndarray, hints: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """Small rewards, in training only, for two habits that pay off late.
+
+    One is keeping to the lanes. A short cut across them saves a few moves at a small risk, and a
+    large board has too many such chances. The other is cutting off no free cells, where food may
+    appear and take a whole lap to reach.
+    """
+    rewards = config.wrong_way_reward * _wrong_ways(games, moves, config.sees_lanes, config.bays)
+    if config.strict_above:
+        rewards *= np.maximum(1, games["columns"] * games["rows"] / config.strict_above)
+    if config.split_reward:
+        reaches_all = hints[np.arange(len(games)), FILLS + moves * PER_FILL + 2]
+        rewards += config.split_reward * (1 - reaches_all)
     return rewards

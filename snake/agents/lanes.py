@@ -2,7 +2,8 @@
 
 Even rows run right and odd rows left. Even columns run up and odd columns down. A snake that keeps
 to the lanes leaves no gap that it cannot fill later. A last row or column that has no partner runs
-the same way as its neighbour.
+the same way as its neighbour. With `bays` it is cut into pieces of two cells, each a detour from
+that neighbour, as a snake that runs straight along it can be trapped much later.
 """
 
 import numpy as np
@@ -26,15 +27,34 @@ def _running_up(game: Game) -> int:
 
 
 @inlined
-def allows(game: Game, direction: int) -> bool:
-    """Whether the head may go this way."""
-    across = RIGHT if _runs_right(game, game.y) else LEFT
-    along = UP if _running_up(game) >> game.x & 1 else DOWN
-    return direction in (across, along)
+def _running_across(game: Game, y: int, bays: bool) -> int:
+    """A bit for each cell of this row that may be left sideways."""
+    return ~_running_up(game) if bays & (y == game.rows - 1) & (y & 1 == 0) else -1
 
 
 @inlined
-def moves_to_food(game: Game, free: np.ndarray, x: int, y: int, scratch: np.ndarray) -> int:
+def _running_down(game: Game, y: int, bays: bool) -> int:
+    """A bit for each cell of this row that may be entered from above."""
+    return ~EVEN_COLUMNS if bays & (y != game.rows - 1) & (y & 1 == 0) else ~_running_up(game)
+
+
+@inlined
+def allows(game: Game, direction: int, bays: bool) -> bool:
+    """Whether the head may go this way."""
+    cells = 0
+    if direction == UP:
+        cells = _running_up(game)
+    elif direction == DOWN:
+        cells = _running_down(game, game.y + 1, bays)
+    elif direction == (RIGHT if _runs_right(game, game.y) else LEFT):
+        cells = _running_across(game, game.y, bays)
+    return cells >> game.x & 1 == 1
+
+
+@inlined
+def moves_to_food(
+    game: Game, free: np.ndarray, x: int, y: int, scratch: np.ndarray, bays: bool
+) -> int:
     """The fewest moves to the food, if the first is to (x, y), or 0 if there is no way.
 
     It is a breadth-first search, a row of bits at a time, in which the tail moves on. The three
@@ -54,9 +74,10 @@ def moves_to_food(game: Game, free: np.ndarray, x: int, y: int, scratch: np.ndar
             scratch[unseen, tail_y + 1] |= 1 << tail_x
         old, new, any_new = moves & 1, ~moves & 1, 0
         for row in range(np.uint64(game.rows)):
-            here = scratch[old, row + np.uint64(1)]
+            here = scratch[old, row + np.uint64(1)] & _running_across(game, np.int64(row), bays)
             cells = here << 1 if _runs_right(game, np.int64(row)) else here >> 1 & ~(-1 << 63)
-            cells |= scratch[old, row] & ~up | scratch[old, row + np.uint64(2)] & up
+            cells |= scratch[old, row] & _running_down(game, np.int64(row), bays)
+            cells |= scratch[old, row + np.uint64(2)] & up
             cells &= scratch[unseen, row + np.uint64(1)]
             scratch[new, row + np.uint64(1)] = cells
             scratch[unseen, row + np.uint64(1)] ^= cells

@@ -49,12 +49,14 @@ SPREAD = (0.1, 0.3)  # the part in which the games move to their own boards
 
 @dataclass(frozen=True)
 class Config(Rules, PPOConfig):
-    PLAYS_WITH: ClassVar[tuple[str, ...]] = (*Rules.PLAYS_WITH, "sees_hints", "sees_lanes")
+    PLAYS_WITH: ClassVar[tuple[str, ...]] = (*Rules.PLAYS_WITH, "sees_hints", "sees_lanes", "bays")
 
     sees_hints: bool = True
     """Also see counts and flood fills, and which cells will be free on arrival."""
     sees_lanes: bool = False
     """With the hints, see the lanes, the way to the food along them, and the walls."""
+    bays: bool = False
+    """Along an odd side, cut the last lane into detours of two cells. See `lanes.py`."""
     hidden: flags.Widths = (128, 64)
     """The widths of the hidden layers."""
     food_reward: flags.Reward = 0.1
@@ -67,10 +69,10 @@ class Config(Rules, PPOConfig):
     """The reward for filling the board."""
     wrong_way_reward: flags.Reward = -0.1
     """The reward for a move against the one-way lanes. See `hints.shaping`."""
+    strict_above: flags.Limit = 0
+    """On a board of more cells than this, that reward grows in proportion. 0 is never."""
     split_reward: flags.Reward = -0.003
     """The reward for each move made while some free cells are out of reach."""
-    trap_reward: flags.Reward = 0.0
-    """The reward for each move made while the tail is out of reach, for each 100 of length."""
     first_board: Annotated[str | None, BOARD] = None
     """The board that all games start on. Default: --board."""
     more_boards: Annotated[tuple[str, ...], flags.several("COLUMNSxROWS", board_name, 32)] = ()
@@ -79,15 +81,14 @@ class Config(Rules, PPOConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if (self.split_reward or self.trap_reward) and not self.sees_hints:
-            raise UserError(
-                "--split-reward and --trap-reward need --sees-hints. Try --agent ppo-plain."
-            )
+        if self.split_reward and not self.sees_hints:
+            raise UserError("--split-reward needs --sees-hints. For no hints, use ppo-plain.")
 
 
 TUNED = Config(
     agent="ppo",
     sees_lanes=True,
+    bays=True,
     steps=25_000_000,
     evaluations=4,
     discount=0.997,
@@ -181,7 +182,7 @@ def observe(config: Config, games: np.ndarray) -> np.ndarray:
     states = np.zeros((len(games), *input_shape(config)), np.float32)
     _look(games, states, config.sees_hints, config.sees_lanes or not config.sees_hints)
     if config.sees_hints:
-        hints.add(games, states, HINTS, config.sees_lanes)
+        hints.add(games, states, HINTS, config.sees_lanes, config.bays)
     return states
 
 
@@ -193,8 +194,8 @@ def step(
     A beginner must be paid well for food, or it circles until it starves. But then a short cut is
     worth a small risk, and a game has thousands of those. So that reward can fade.
     """
-    weights = config.wrong_way_reward, config.split_reward, config.trap_reward
-    habits = hints.shaping(games, states[:, HINTS:], moves, *weights) if any(weights) else 0
+    shaped = config.wrong_way_reward or config.split_reward
+    habits = hints.shaping(config, games, states[:, HINTS:], moves) if shaped else 0
     rules.step(games, TURNS[games["heading"], moves])
     food = config.food_reward * np.interp(curriculum, FADE, (1, 1 - config.food_fade))
     ending = np.where(games["won"], config.win_reward, config.death_reward)

@@ -9,7 +9,7 @@ import pytest
 
 from common import UserError
 from common.backend import keras
-from common.dqn import DQN, DQNConfig, Task
+from common.dqn import DQN, DQNConfig, Step, Task, join
 from common.ppo import PPO, PPOConfig, Rollout
 from common.replay import ReplayMemory
 from tests.scripts import ROOT
@@ -60,6 +60,35 @@ def test_the_td_error(double, next_value):
     learner.target.set_weights([floats([0, 0], [10, 20])])
     expected = ((1 + 0.5 * next_value - 2) ** 2 + (-1 - 1) ** 2) / 2
     assert float(learner.update(*STEPS)) == pytest.approx(expected)
+
+
+def test_the_action_gap_lowers_the_goals_of_all_but_the_best_action():
+    learner = DQN(table([1, 2], [4, 3]), DQNConfig(action_gap=0.5), corridor())
+    expected = ((1 + 0.5 * 4 - 2) ** 2 + (-1 - 0.5 * (2 - 1) - 1) ** 2) / 2
+    assert float(learner.update(*STEPS)) == pytest.approx(expected)
+
+
+def test_a_long_step_adds_up_its_rewards_and_stops_at_a_death_or_a_cap():
+    """The first game goes on. At the second step the next one dies, and the last is capped."""
+    each, no = np.ones(3), np.zeros(3, bool)
+    path = [
+        Step(0 * each, 7 * each, each, 0.5 * each, 10 * each, no),
+        Step(None, None, 2 * each, floats(0.5, 0, 0.5), 20 * each, np.array([False, True, True])),
+        Step(None, None, 8 * each, 0.5 * each, 30 * each, no),
+    ]
+    assert np.transpose(join(path)).tolist() == [
+        [0, 7, 4, 0.125, 30],
+        [0, 7, 2, 0, 20],
+        [0, 7, 2, 0.25, 20],
+    ]
+    with pytest.raises(UserError, match="--updates"):
+        DQNConfig(n_step=3, updates=2)
+
+
+def test_a_temperature_chooses_by_the_softmax_of_the_values():
+    learner = DQN(table([1, 0], [1, 0]), DQNConfig(temperature=0.5), corridor())
+    actions = learner.choose(np.tile(0.5 * np.log([1, 3]), (30_000, 1)), 0)
+    assert actions.mean() == pytest.approx(0.75, abs=0.01)
 
 
 def test_an_update_moves_only_the_taken_actions_and_the_target_follows_by_tau():

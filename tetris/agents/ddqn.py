@@ -49,6 +49,8 @@ class Config(KeyRules, keyrewards.Rewards, DQNConfig):
     """See the whole screen as four planes, not the cells around the ghost."""
     gains: bool = False
     """Let the pieces set the biases and gains of the sideways convolutions, as `ppo` does."""
+    dueling: bool = False
+    """Give each key's value as the state's value plus a small part of its own."""
     filters: flags.Widths = (32, 32, 32)
     """The channels of each convolution."""
     hidden: flags.Widths = (128, 128)
@@ -73,22 +75,27 @@ PLAIN = replace(
     TUNED,
     agent="ddqn-plain",
     shaping=0.0,
-    line_reward=0.5,
-    step_reward=-0.02,
+    line_reward=1.0,
+    piece_reward=0.15,
+    step_reward=-0.01,
     death_reward=-1.0,
-    ceiling=3,
+    ceiling=4,
     ceiling_rise=7,
-    discount=0.75,
+    discount=0.8,
     gains=True,
+    dueling=True,
     filters=(32, 32),
     hidden=(128,),
     steps=20_000_000,
     games=256,
-    memory=200_000,
-    learning_rate=2e-3,
+    updates=24,
+    learning_rate=3e-3,
     tau=0.1,
+    n_step=8,
+    action_gap=0.9,
+    temperature=0.04,
     epsilon_decay=0.995,
-    final_epsilon=0.02,
+    final_epsilon=0.005,
     evaluations=10,
 )
 CLASSIC = Config(  # Rock-Z/Tetris-RL
@@ -155,9 +162,12 @@ def build_network(config: Config) -> keras.Model:
         for width in config.filters:
             x = keras.layers.Conv1D(width, min(3, x.shape[1]), activation="relu")(x)
         x = keras.layers.Concatenate()([keras.layers.Flatten()(x), pieces])
-    for layer in [*relu_layers(config.hidden), keras.layers.Dense(KEYS)]:
+    for layer in relu_layers(config.hidden):
         x = layer(x)
-    return keras.Model(inputs, x, name=modelfile.model_name("tetris", config))
+    values = keras.layers.Dense(KEYS)(x)
+    if config.dueling:  # most keys change little, and so need not each learn what a board is worth
+        values = keras.layers.Add()([keras.layers.Dense(1)(x), keras.layers.Rescaling(0.2)(values)])
+    return keras.Model(inputs, values, name=modelfile.model_name("tetris", config))
 
 
 def make_player(config: Config, model: keras.Model) -> Player:
