@@ -102,6 +102,7 @@ PLAIN = replace(
     agent="ppo-plain",
     sees_hints=False,
     sees_lanes=False,
+    bays=False,
     wrong_way_reward=0.0,
     split_reward=0.0,
     food_reward=0.15,

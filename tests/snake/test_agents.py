@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from snake.agents import dqn
+from snake.agents import dqn, load, ppo
 from tests.scripts import evaluate, rows, train
+
+SHORT_PLAIN_RUN = "--steps 1e6 --rollout 32 --food-reward 1 --food-fade 0 --more-boards 4x4"
 
 
 def test_the_residual_cnn_has_the_sources_weight_count():
@@ -18,13 +20,21 @@ def test_the_residual_cnn_has_the_sources_weight_count():
         ("--agent rescnn --steps 5e4 --batch-size 64 --games 128", 1),
         ("--agent grid --steps 4e4", 4),
         ("--agent ppo --steps 1e6", 12),
-        ("--agent ppo-plain --steps 1e6 --rollout 16 --first-board 4x4 --more-boards 4x4", 10),
+        (f"--agent ppo-plain {SHORT_PLAIN_RUN}", 10),
     ],
 )
 def test_it_learns_a_small_board(flags, foods):
     """A random player eats 0.3."""
     path = train("snake", f"{flags} --board 4x4 --evaluations 1") / "best_model.h5"
     assert evaluate("snake", "--model", path)["summary"]["mean"] > foods
+
+
+def test_a_model_that_is_older_than_a_setting_keeps_its_inputs():
+    model = ppo.build_network(ppo.TUNED)
+    model.name = "snake.ppo.v2.board-12x12.sees_lanes-True"
+    model.save("old.h5")
+    config = load("old.h5").config
+    assert (config.sees_hints, config.sees_lanes, config.bays) == (True, True, False)
 
 
 def test_a_classic_run_logs_each_game_and_caps_it():
