@@ -11,8 +11,9 @@ import pytest
 from numba.extending import is_jitted
 
 from snake import game as snake_rules
+from snake.agents import load
 from snake.agents import ppo as snake_ppo
-from tests.scripts import TINY_DQN, TINY_PPO, evaluate, fork, refusal, train
+from tests.scripts import TINY_DQN, TINY_PPO, evaluate, fork, train
 from tests.tetris.test_game import I, O, game_with
 from tetris.agents import ddqn, keyrewards, ppo
 from tetris.game import HARD_DROP, LEFT
@@ -116,7 +117,11 @@ def test_snake_sees_nothing_that_is_not_on_the_screen():
     games["hunger"][1] = 100
     assert np.array_equal(*snake_ppo.observe(snake_ppo.PLAIN, games))
     assert not np.array_equal(*snake_ppo.observe(snake_ppo.TUNED, games))
-    assert "--sees-hints" in refusal("snake/main.py --agent ppo-plain --split-reward -1")
+
+
+def test_snake_can_be_paid_for_lanes_that_it_does_not_see():
+    path = train("snake", f"--agent ppo --no-sees-hints {TINY_PPO}") / "best_model.h5"
+    assert load(path).model.input_shape == (None, 120)
 
 
 @pytest.mark.parametrize("agent, lines", [("ddqn-plain", 25), ("ppo-plain", 100)])

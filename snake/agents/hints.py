@@ -99,7 +99,7 @@ def shaping(config: Any, games: np.ndarray, hints: np.ndarray, moves: np.ndarray
     rewards = config.wrong_way_reward * _wrong_ways(games, moves, config.sees_lanes, config.bays)
     if config.strict_above:
         rewards *= np.maximum(1, games["columns"] * games["rows"] / config.strict_above)
-    if config.split_reward:
+    if config.sees_hints:
         reaches_all = hints[np.arange(len(games)), FILLS + moves * PER_FILL + 2]
         rewards += config.split_reward * (1 - reaches_all)
     return rewards

@@ -19,7 +19,7 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from common import UserError, flags, modelfile
+from common import flags, modelfile
 from common.backend import keras
 from common.evaluation import Player
 from common.kernels import inlined, kernel
@@ -72,17 +72,12 @@ class Config(Rules, PPOConfig):
     strict_above: flags.Limit = 0
     """On a board of more cells than this, that reward grows in proportion. 0 is never."""
     split_reward: flags.Reward = -0.003
-    """The reward for each move made while some free cells are out of reach."""
+    """With --sees-hints, the reward for each move made while some free cells are out of reach."""
     first_board: Annotated[str | None, BOARD] = None
     """The board that all games start on. Default: --board."""
     more_boards: Annotated[tuple[str, ...], flags.several("COLUMNSxROWS", board_name, 32)] = ()
     """Boards to train on beside --board. Once the run is under way, each has an equal share.
     Default, with --sees-lanes: --board less a row, and less a row and a column."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.split_reward and not self.sees_hints:
-            raise UserError("--split-reward needs --sees-hints. For no hints, use ppo-plain.")
 
 
 TUNED = Config(
