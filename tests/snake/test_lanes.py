@@ -39,7 +39,7 @@ def test_bays_are_detours_of_two_cells_and_the_corner_joins_two_of_them():
 @pytest.mark.parametrize("strict_above, cost", [(0, 1), (200, 1), (36, 4)])
 def test_the_wrong_way_costs_more_on_a_large_board(strict_above, cost):
     """The head is in an even row and column, so right and up are lanes, and down is not."""
-    config = replace(ppo.TUNED, wrong_way_reward=-48, split_reward=0, strict_above=strict_above)
+    config = replace(ppo.TUNED, wrong_way_reward=-48, sees_hints=False, strict_above=strict_above)
     rewards = hints.shaping(config, rules.new_games(3, 0, board="12x12"), None, np.arange(3))
     assert rewards == pytest.approx([0, 0, -cost])
 
