@@ -115,10 +115,11 @@ class Step(NamedTuple):
 def join(path: list[Step]) -> tuple[np.ndarray, ...]:
     """Steps in a row as one long step, for the memory. It stops where its game does."""
     first, last = path[0], path[-1]
-    rewards, discounts, next_states = last.rewards, last.discounts, last.next_states.copy()
+    rewards, discounts, next_states = last.rewards, last.discounts, last.next_states
     for step in reversed(path[:-1]):
         rewards = step.rewards + step.discounts * np.where(step.done, 0, rewards)
         discounts = step.discounts * np.where(step.done, 1, discounts)
+        next_states = next_states.copy()
         next_states[step.done] = step.next_states[step.done]
     return first.states, first.actions, rewards, discounts, next_states
 
@@ -178,10 +179,11 @@ class DQN:
             done = games["over"] | (games["steps"] == config.max_steps)
             steps.append(Step(states, actions, rewards, discounts, next_states, done))
 
-            states = next_states.copy()
+            states = next_states
             if done.any():
                 ended.append(games[done])
                 task.restart(games, done)
+                states = next_states.copy()
                 states[done] = task.observe(games[done])
 
         for t in range(len(steps)):

@@ -16,7 +16,7 @@ from common.kernels import kernel
 from tetris.agents import tidiness
 from tetris.game import MAX_HEIGHT, WIDTH, step_keys
 
-RISE_FROM = 0.2  # the share of the run for which all ceilings stay low
+RISE = (0.2, 1.0)  # the part of the run in which the ceilings rise
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,7 @@ def step(
     before = tidiness.appraise(games) if rewards.shaping else None
     step_keys(games, keys)
     if config.ceiling:
-        risen = max(0.0, (curriculum - RISE_FROM) / (1 - RISE_FROM))
-        _end_above(games, config.ceiling, config.ceiling_rise * risen)
+        _end_above(games, config.ceiling, np.interp(curriculum, RISE, (0, config.ceiling_rise)))
 
     lines, locked, over = games["lines"] - lines, games["pieces"] > pieces, games["over"]
     discounts = np.where(locked | (not rewards.discount_by_piece), rewards.discount, 1) * ~over
