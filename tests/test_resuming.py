@@ -40,7 +40,7 @@ KINDS = {
     "tetris-survival": "--games 4 --batch-size 8 --height 6 --steps 400",
     "tetris-ddqn": TINY_DQN,
     "tetris-ppo": TINY_PPO,
-    "snake-ppo": f"{TINY_PPO} --board 4x4 --more-boards 6x6",
+    "snake-ppo": f"{TINY_PPO} --board 4x4 --more-boards 6x6 --drill 0.5 --drill-after 0",
     "snake-grid": f"{TINY_DQN} --board 5x4 --batch-norm",
     "flappy-pg": f"{TINY_PPO} --steps 4000",
     "flappy-pg-classic": "--games 2 --episodes 40 --hidden 8",

@@ -28,6 +28,7 @@ from common.ppo import PPO, PPOConfig, Rollout, output_layer, probabilities
 from common.run import Run
 from snake import game as rules
 from snake.agents import hints
+from snake.agents.drills import Drills
 from snake.game import DX, DY, MOVES, TURNS, Game
 from snake.settings import BOARD, Rules, board_name
 
@@ -73,8 +74,14 @@ class Config(Rules, PPOConfig):
     """On a board of more cells than this, that reward grows in proportion. 0 is never."""
     split_reward: flags.Reward = -0.003
     """With --sees-hints, the reward for each move made while some free cells are out of reach."""
+    patience: Annotated[float, flags.real(0, 1000)] = 0.0
+    """In training, starve after this many moves per segment, row and column. 0 is no sooner."""
+    drill: flags.Fraction = 0.0
+    """The share of training games that start each rollout shortly before a recent crash."""
+    drill_after: flags.Limit = 4000
+    """Only a crash after more moves than this is drilled. See `drills.py`."""
     first_board: Annotated[str | None, BOARD] = None
-    """The board that all games start on. Default: --board."""
+    """The board that all games start on. Default, and with --init: --board."""
     more_boards: Annotated[tuple[str, ...], flags.several("COLUMNSxROWS", board_name, 32)] = ()
     """Boards to train on beside --board. Once the run is under way, each has an equal share.
     Default, with --sees-lanes: --board less a row, and less a row and a column."""
@@ -102,6 +109,7 @@ PLAIN = replace(
     split_reward=0.0,
     food_reward=0.15,
     food_fade=0.8,
+    patience=1.5,
     first_board="6x6",
     more_boards=("6x6", "8x8", "12x12", "16x16", "20x20"),
     steps=120_000_000,
@@ -188,11 +196,15 @@ def step(
     """Move once in every game, and return the rewards.
 
     A beginner must be paid well for food, or it circles until it starves. But then a short cut is
-    worth a small risk, and a game has thousands of those. So that reward can fade.
+    worth a small risk, and a game has thousands of those. So that reward can fade. What
+    still makes it hurry is `patience`, by which a short snake starves sooner than a long one.
     """
     shaped = config.wrong_way_reward or config.split_reward
     habits = hints.shaping(config, games, states[:, HINTS:], moves) if shaped else 0
     rules.step(games, TURNS[games["heading"], moves])
+    if config.patience:
+        size = games["length"] + games["rows"] + games["columns"]
+        games["over"] |= games["hunger"] > config.patience * size
     food = config.food_reward * np.interp(curriculum, FADE, (1, 1 - config.food_fade))
     ending = np.where(games["won"], config.win_reward, config.death_reward)
     return habits + np.where(games["over"], ending, food * (games["hunger"] == 0))
@@ -237,8 +249,10 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
     rng = np.random.default_rng(config.seed)
     model = build_network(config)
     learner = PPO(model, config, rng)
-    games = rules.new_games(config.games, run.training_seed, 0, config.first_board or config.board)
-    run.keep(model, games=games, **learner.parts())
+    first_board = config.board if config.init else config.first_board or config.board
+    games = rules.new_games(config.games, run.training_seed, 0, first_board)
+    drills = Drills(round(config.drill * config.games), config.drill_after)
+    run.keep(model, games=games, **learner.parts(), **drills.parts())
 
     # All games start on one board, and move to their own one by one. On a large board a beginner
     # would never live to see the end game.
@@ -246,6 +260,7 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
     moves_at = np.linspace(*SPREAD, config.games)
 
     def play(rollout: Rollout) -> list[np.ndarray]:
+        drills.start(games, rng)
         ended = []
         for t in range(config.rollout):
             states = observe(config, games)
@@ -253,7 +268,7 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
             over = games["over"].copy()
             rollout.discounts[t] = config.discount * ~over
             if over.any():
-                ended.append(games[over])
+                ended.append(drills.collect(games))
                 moving = over & (moves_at <= run.curriculum)
                 games["columns"][moving], games["rows"][moving] = own_boards[moving].T
                 rules.restart(games, over)
