@@ -124,7 +124,7 @@ def test_snake_can_be_paid_for_lanes_that_it_does_not_see():
     assert load(path).model.input_shape == (None, 120)
 
 
-@pytest.mark.parametrize("agent, lines", [("ddqn-plain", 15), ("ppo-plain", 100)])
+@pytest.mark.parametrize("agent, lines", [("ddqn-plain", 100), ("ppo-plain", 100)])
 def test_the_shipped_tetris_models_clear_lines(agent, lines):
     games = evaluate("tetris", f"--agent {agent} --max-steps 3000")["episodes"]
     assert np.mean([game["lines"] for game in games]) > lines

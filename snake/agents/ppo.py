@@ -108,11 +108,11 @@ PLAIN = replace(
     wrong_way_reward=0.0,
     split_reward=0.0,
     food_reward=0.15,
-    food_fade=0.8,
+    food_fade=0.94,
     patience=1.5,
     first_board="6x6",
     more_boards=("6x6", "8x8", "12x12", "16x16", "20x20"),
-    steps=120_000_000,
+    steps=240_000_000,
     games=256,
     rollout=128,
     discount=0.999,
@@ -196,8 +196,8 @@ def step(
     """Move once in every game, and return the rewards.
 
     A beginner must be paid well for food, or it circles until it starves. But then a short cut is
-    worth a small risk, and a game has thousands of those. So that reward can fade. What
-    still makes it hurry is `patience`, by which a short snake starves sooner than a long one.
+    worth a small risk, and a game has thousands of those. So that reward can fade. What still makes
+    it hurry is `patience`, by which a short snake starves sooner than a long one.
     """
     shaped = config.wrong_way_reward or config.split_reward
     habits = hints.shaping(config, games, states[:, HINTS:], moves) if shaped else 0

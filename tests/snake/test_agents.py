@@ -52,7 +52,8 @@ def test_the_shipped_ppo_fills_the_board(board):
 
 
 def test_the_shipped_ppo_fills_a_board_with_two_odd_sides():
-    assert evaluate("snake", "--board 11x11")["summary"]["mean"] > 0.98 * 120
+    summary = evaluate("snake", "--board 11x11")["summary"]
+    assert summary["mean"] > 0.98 * 120 and summary["endings"]["won"] >= 85
 
 
 @pytest.mark.parametrize("agent, foods", [("lstm", 9), ("rnn", 9), ("rescnn", 9), ("grid", 25)])

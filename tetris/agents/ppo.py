@@ -71,14 +71,17 @@ PLAIN = replace(
     step_reward=-0.002,
     death_reward=-1.0,
     ceiling=5,
-    ceiling_rise=9,
+    ceiling_rise=11,
     discount=0.85,
-    steps=50_000_000,
+    steps=90_000_000,
+    games=512,
+    batch_size=1024,
     gae_lambda=0.9,
     entropy=0.02,
     value_weight=1.0,
     learning_rate=3e-3,
     evaluations=10,
+    eval_games=16,
 )
 PRESETS = {"ppo": TUNED, "ppo-plain": PLAIN}
 
