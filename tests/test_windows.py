@@ -85,7 +85,8 @@ def test_a_game_follows_its_windows_size_and_pauses_when_it_loses_the_focus():
     def width_of_banner():
         return (desktop.screen() == panel.ACCENT).all(2).sum(1).max()
 
-    with Desktop("tetris/runinteractive.py") as desktop:
+    # This seed shows no O, which has the banner's colour.
+    with Desktop("tetris/runinteractive.py --seed 1") as desktop:
         window = xdotool("getmouselocation").split("window:")[1].strip()
         assert width_of_banner() == panel.WIDTH
         xdotool("windowfocus", "--sync", window, "windowsize", window, "1000", "318")
