@@ -6,11 +6,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import tomllib
 
 from tests.scripts import QUICK, ROOT, finish, log_of, newest_run, start
 
 PEERS = ["tetris-gymnasium", "flappy-bird-gymnasium", "stable-baselines3", "sbx-rl"]
-FOR_OUR_GAMES = ["numba", "pillow", "tqdm"]
+# The peers train on our games and inputs, so they need all our libraries but the learner's.
+NEEDED = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+FOR_OUR_GAMES = [name for name in NEEDED if not name.startswith(("keras", "tensor"))]
 TURNS = 3
 
 KEYS, PLACEMENT = "tetris.env:TetrisKeys-v0", "tetris.env:TetrisPlacement-v0"
