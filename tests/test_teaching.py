@@ -11,6 +11,7 @@ from tests.scripts import ROOT
 LESSONS = """
 assert at_random.summary["mean"] < 2 < by_rule.summary["mean"] < 30 < trained.summary["mean"]
 assert results["tuned"]["mean"] > max(results["small"]["mean"], results["fresh"]["mean"]) + 10
+assert results["tuned"]["mean"] > 120
 """
 
 
