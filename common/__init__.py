@@ -1,13 +1,13 @@
-"""What the games share. It knows no game.
+"""Tools that the games share. They know no game.
 
 To learn from:   dqn.py, ppo.py, replay.py
-To run:          plot.py, compare.py, sweep/
-The rest is plumbing, which a reader of the agents may skip.
+To run:          plot.py, compare.py, sweep.py
+The other files are helpers, which a reader of the agents may skip.
 """
 
-import os
+from pathlib import Path
 
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would land in front of --json
+ROOT = Path(__file__).resolve().parents[1]
 
 
 class UserError(Exception):

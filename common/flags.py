@@ -1,135 +1,139 @@
 """Filling in a dataclass of settings, from keywords or from the command line.
 
-Each field is a flag, its docstring is the help, and its type from `config/ranges.py` is the range.
-A script turns its command line into keywords, so that both meet the same checks.
+Each field is a flag, its docstring is the help, and its type from `config.py` is the range.
 """
 
+import argparse
 import dataclasses
 import difflib
 import functools
+import inspect
+import re
+import sys
 import typing
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from common import UserError
-from common.config.ranges import *  # noqa: F403  so that a field reads `games: flags.Count`
-from common.config.ranges import Reader, read_choice
+from common.backend import DEBUG
+from common.config import *  # noqa: F403  so that a field reads `games: flags.Count`
+from common.config import LIST, Reader, read_choice
 
 T = TypeVar("T")
+SWITCH = Reader("", lambda text: read_choice(text, ("true", "false", "1", "0")) in ("true", "1"))
 
 
 def spelled(name: str) -> str:
-    """A field's flag."""
     return "--" + name.replace("_", "-")
+
+
+def as_words(keywords: dict[str, Any]) -> list[str]:
+    """Keywords as they would be typed on a command line."""
+    words = []
+    for name, value in keywords.items():
+        if isinstance(value, bool):
+            words.append(spelled(name if value else f"no_{name}"))
+        else:
+            words += [spelled(name), str(value)]
+    return words
 
 
 def override(defaults: T, /, **keywords: Any) -> T:
     """A copy of a dataclass with other values, each read and checked. None leaves one as it is."""
-    hints = _hints(type(defaults))  # type: ignore[arg-type]
-    values = {}
+    readers, values = _readers(type(defaults)), {}  # type: ignore[arg-type]
     for name, value in keywords.items():
-        if name not in hints:
-            close = difflib.get_close_matches(name, hints, 1)
+        if name not in readers:
+            close = difflib.get_close_matches(name, readers, 1)
             remedy = f"Did you mean {spelled(close[0])}?" if close else "--help lists them."
             raise UserError(f"there is no flag {spelled(name)} here. {remedy}")
         try:
             if value is not None:
-                values[name] = _read(hints[name], value)
+                values[name] = _read(readers[name], value)
         except ValueError as error:
             raise UserError(f"{spelled(name)}: {error}") from None
+    if values.get("debug") and not DEBUG:
+        raise UserError("to debug from Python, set NUMBA_DISABLE_JIT=1 before Python starts.")
     return dataclasses.replace(defaults, **values)  # type: ignore[type-var]
 
 
-def parse(defaults: T, description: str | None, argv: list[str] | None = None) -> T:
+def parse(defaults: T, description: str | None) -> T:
     """A copy of a dataclass, with the command line's flags in place of its values."""
-    return override(defaults, **keywords(defaults, description, argv))
+    return override(defaults, **keywords(defaults, description))
 
 
 def keywords(defaults: Any, description: str | None, argv: list[str] | None = None) -> Any:
     """The flags that were typed, by their fields' names, for `override` to read."""
-    return split(defaults, description, argv, others=False)[0]
+    typed, others = split(defaults, description, argv)
+    if others:
+        raise UserError(f"'{others[0]}' belongs to no flag. --help lists them.")
+    return typed
 
 
 def split(
-    defaults: Any, description: str | None, argv: list[str] | None = None, others: bool = True
+    defaults: Any, description: str | None, argv: list[str] | None = None, strict: bool = True
 ) -> tuple[dict[str, Any], list[str]]:
-    """The same, and the words of the command line that belong to no field."""
-    import tyro
-
-    hints = _hints(type(defaults))  # type: ignore[arg-type]
-    values = {name: getattr(defaults, name) for name in hints}
-    as_text = dataclasses.make_dataclass(
-        "Flags",
-        [(name, _as_text(hint), dataclasses.field(default=None)) for name, hint in hints.items()],
-        bases=(type(defaults),),  # where the help is found
-        namespace={"__post_init__": lambda _: None},
-        frozen=True,
+    """The same, and the other words. With `strict`, an unknown flag among them is refused."""
+    words = [_for_argparse(word) for word in (sys.argv[1:] if argv is None else argv)]
+    helps = _docstrings(type(defaults)) if {"-h", "--help"} & set(words) else {}
+    parser = argparse.ArgumentParser(
+        usage="%(prog)s [flags]",
+        description=description,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+        add_help=description is not None,
     )
-    # An example command is indented, or the help would run them all into one line.
-    description = (description or "").replace("\npython ", "\n  python ")
-    parse = functools.partial(
-        tyro.cli, as_text, default=as_text(**values), description=description, args=argv
-    )
-    typed, rest = parse(return_unknown_args=True) if others else (parse(), [])
-    given = {name: getattr(typed, name) for name in hints}
-    return {
-        name: value.text if isinstance(value, _Typed) else value
-        for name, value in given.items()
-        if value != values[name]
-    }, rest
+    for name, reader in _readers(type(defaults)).items():  # type: ignore[arg-type]
+        default = getattr(defaults, name)
+        text = helps.get(name, "") + ("" if default in (None, ()) else f" (default: {default})")
+        options: Any = {"metavar": reader.metavar, **reader.options}
+        options = {"action": argparse.BooleanOptionalAction} if reader is SWITCH else options
+        parser.add_argument(spelled(name), help=text.replace("%", "%%"), **options)
+    typed, others = parser.parse_known_args(words)
+    for word in others if strict else ():
+        if word.startswith("-"):
+            override(defaults, **{word.lstrip("-").partition("=")[0].replace("-", "_"): None})
+    return vars(typed), others
 
 
-@dataclasses.dataclass
-class _Typed:
-    """A flag's words. It equals no default, so that a flag which repeats one still counts."""
-
-    text: str
+def _for_argparse(word: str) -> str:
+    """argparse would take -1e-3 for a flag, and would not take --max_steps for --max-steps."""
+    if re.match(r"-[\d.]", word):
+        return " " + word
+    return re.sub(r"^--[\w-]+", lambda name: name[0].replace("_", "-"), word)
 
 
 @functools.cache
-def _hints(settings: type) -> dict[str, Any]:
-    hints = typing.get_type_hints(settings, include_extras=True)
-    return {field.name: hints[field.name] for field in dataclasses.fields(settings)}
+def _readers(settings: type) -> dict[str, Reader]:
+    hints, readers = typing.get_type_hints(settings, include_extras=True), {}
+    for field in dataclasses.fields(settings):
+        hint = hints[field.name]
+        if hasattr(hint, "__metadata__"):
+            readers[field.name] = hint.__metadata__[0]
+        elif hint in (bool, bool | None):
+            readers[field.name] = SWITCH
+        else:
+            readers[field.name] = Reader("VALUE", hint if hint in (int, float) else str)
+    return readers
 
 
-def _reader(hint: Any) -> Reader | None:
-    return next((m for m in getattr(hint, "__metadata__", ()) if isinstance(m, Reader)), None)
+def _docstrings(settings: type) -> dict[str, str]:
+    """The text under each field of a dataclass, which Python keeps only in the source."""
+    classes = [each for each in settings.__mro__ if each.__module__ not in ("builtins", "types")]
+    source = "".join(map(inspect.getsource, reversed(classes)))
+    return dict(re.findall(r'^    (\w+): .+\n    """([^"]*(?:"[^"]+)*)"""', source, re.MULTILINE))
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple | np.ndarray)
+def _read(reader: Reader, value: Any) -> Any:
+    """Values from Python go through the same checks as text. A pair is a size, such as 12x12."""
 
+    def is_list(value: Any) -> bool:
+        return isinstance(value, list | tuple | np.ndarray)
 
-def _word(value: Any) -> str:
-    """A value as it would be typed. A pair is a size, such as 12x12."""
-    return "x".join(map(str, value)) if _is_list(value) else str(value).strip()
+    def as_text(value: Any) -> str:
+        return "x".join(map(str, value)) if is_list(value) else str(value).strip()
 
-
-def _read(hint: Any, value: Any) -> Any:
-    if hint in (bool, bool | None):
-        return read_choice(str(value), ("true", "false", "1", "0")) in ("true", "1")
-    if reader := _reader(hint):
-        words = value if reader.many and _is_list(value) else [value]
-        return reader.read(" ".join(map(_word, words)))
-    return hint(value) if isinstance(value, str) and hint in (int, float) else value
-
-
-def _as_text(hint: Any) -> Any:
-    """The type under which tyro passes on a flag's words unread."""
-    from tyro.conf import DisallowNone
-    from tyro.constructors import PrimitiveConstructorSpec
-
-    if hint == bool | None:  # --flag or --no-flag, and None if neither is typed
-        return DisallowNone[hint]  # type: ignore[misc]
-    reader = _reader(hint)
-    if reader is None:
-        return hint
-    spec: Any = PrimitiveConstructorSpec(
-        nargs="*" if reader.many else 1,
-        metavar=reader.metavar,
-        instance_from_str=lambda words: _Typed(" ".join(words)),
-        is_instance=lambda _: True,
-        str_from_instance=lambda value: [*map(str, value)] if reader.many else [str(value)],
-    )
-    return Annotated[hint, spec]
+    if LIST.items() <= reader.options.items():
+        return reader.read([as_text(item) for item in (value if is_list(value) else [value])])
+    return reader.read(as_text(value))

@@ -1,11 +1,12 @@
 """Proximal policy optimisation (PPO).
 
 The network has one output for each action, its logit, and a last one for the state's value. Each
-iteration plays a rollout, drawing actions by their probabilities, and then makes those that did
-better than the value expected likelier, and the others rarer.
+iteration plays a rollout: some steps of every game, with actions drawn by their probabilities. An
+action's advantage is how much better it did than the value expected. The update makes actions with
+a positive advantage likelier, and the others rarer.
 
 One core learns from a rollout while another plays the next. So a rollout is played by the weights
-of one iteration ago, which the ratio in `PPO.update` allows for.
+of one iteration ago, which the ratio in `clipped_loss` allows for.
 """
 
 from __future__ import annotations
@@ -17,37 +18,37 @@ from typing import Annotated, Any
 import numpy as np
 
 from common import UserError
-from common.backend import keras, tf
-from common.config import RunConfig, ranges
+from common.backend import keras, seeded, tf
+from common.config import BatchSize, Count, Fraction, Positive, RunConfig, whole
 from common.kernels import kernel
-from common.network import Forward, for_each_batch, forward_pass, side_by_side
+from common.network import Forward, for_each_batch, forward_pass, in_background
 
 MAX_ROLLOUT = 2**17
 
 
 @dataclass(frozen=True)
 class PPOConfig(RunConfig):
-    games: ranges.Count = 512
+    games: Count = 512
     """Games played at once."""
-    rollout: ranges.Count = 32
+    rollout: Count = 32
     """Steps of each game in an iteration."""
-    epochs: Annotated[int, ranges.whole(1, 100)] = 1
+    epochs: Annotated[int, whole(1, 100)] = 1
     """Times that each step is learned from."""
-    batch_size: ranges.BatchSize = 1024
+    batch_size: BatchSize = 1024
     """Steps in each update."""
-    discount: ranges.Fraction = 0.99
+    discount: Fraction = 0.99
     """What a reward is worth if it comes one step later."""
-    gae_lambda: ranges.Fraction = 0.92
+    gae_lambda: Fraction = 0.92
     """How far an advantage trusts the rewards that followed (1) over the value network (0)."""
-    clip: ranges.Fraction = 0.2
+    clip: Fraction = 0.2
     """How far learning may move an action's probability, as a share of that probability."""
-    entropy: ranges.Fraction = 0.01
+    entropy: Fraction = 0.01
     """The bonus for keeping choices open, at the start. It falls linearly to zero."""
-    value_weight: ranges.Positive = 0.5
+    value_weight: Positive = 0.5
     """The weight of the value's error in the loss."""
-    learning_rate: ranges.Positive = 2e-3
+    learning_rate: Positive = 2e-3
     """Adam's step size at the start. It falls linearly to zero."""
-    max_norm: ranges.Positive = 0.5
+    max_norm: Positive = 0.5
     """A longer gradient is shortened to this."""
 
     def __post_init__(self) -> None:
@@ -65,92 +66,104 @@ class PPOConfig(RunConfig):
         return self.games * self.rollout
 
 
+def gae(rewards: np.ndarray, discounts: np.ndarray, values: np.ndarray, gae_lambda: float) -> Any:
+    """The advantages, by generalised advantage estimation (GAE). Arrays are by [step, game].
+
+        TD error = reward + discount * V(next state) - V(state)
+        advantage = TD error + discount * lambda * next advantage
+
+    `values` has one more step than the others. A discount is 0 where an episode ended.
+    """
+    advantages = rewards + discounts * values[1:] - values[:-1]
+    for t in reversed(range(len(advantages) - 1)):
+        advantages[t] += discounts[t] * gae_lambda * advantages[t + 1]
+    return advantages
+
+
+def clipped_loss(log_probs: Any, old_log_probs: Any, advantages: Any, clip: float) -> Any:
+    """PPO's loss for each step, from the log-probabilities of the action that was played.
+
+    The ratio is the action's probability now over its probability when it was played. Clipping it
+    takes away the gain from moving far on the evidence of one rollout.
+    """
+    ratio = tf.exp(log_probs - old_log_probs)
+    clipped = tf.clip_by_value(ratio, 1 - clip, 1 + clip)
+    return -tf.minimum(ratio * advantages, clipped * advantages)
+
+
 class Rollout:
     """Some steps of all games, as arrays by [step, game]. The agent adds rewards and discounts."""
 
     def __init__(self, config: PPOConfig, network: Forward, rng: np.random.Generator) -> None:
-        self._network, self._rng = network, rng
+        self.network, self._rng = network, rng
         shape = config.rollout, config.games
         self.states = np.empty(0)
         self.actions = np.zeros(shape, np.int32)
-        self.log_probabilities = np.zeros(shape, np.float32)
+        self.log_probs = np.zeros(shape, np.float32)
         self.values = np.zeros((config.rollout + 1, config.games), np.float32)
         self.rewards = np.zeros(shape, np.float32)
-        self.discounts = np.zeros(shape, np.float32)  # 0 where a game ended
+        self.discounts = np.zeros(shape, np.float32)  # 0 where an episode ended
 
     def act(self, t: int, states: np.ndarray) -> np.ndarray:
         """Draw an action for each game, and note it as step `t`."""
         if t == 0:
             self.states = np.empty((len(self.actions), *states.shape), states.dtype)
-        outputs = self._network(states)
+        outputs = self.network(states)
         self.states[t], self.values[t] = states, outputs[:, -1]
-        _draw(outputs, self._rng.random(len(states)), self.actions[t], self.log_probabilities[t])
+        _draw(outputs, self._rng.random(len(states)), self.actions[t], self.log_probs[t])
         return self.actions[t]
 
     def finish(self, states: np.ndarray) -> None:
         """Value the states after the last step, which stands in for all the rewards to come."""
-        self.values[-1] = self._network(states)[:, -1]
-
-    def advantages(self, gae_lambda: float) -> np.ndarray:
-        """How much better than expected each action did (generalised advantage estimation).
-
-        TD error = reward + discount * V(next state) - V(state)
-        advantage = TD error + discount * lambda * next advantage
-        """
-        result = self.rewards + self.discounts * self.values[1:] - self.values[:-1]
-        for t in reversed(range(len(result) - 1)):
-            result[t] += self.discounts[t] * gae_lambda * result[t + 1]
-        return result
+        self.values[-1] = self.network(states)[:, -1]
 
     def steps(self, gae_lambda: float) -> list[np.ndarray]:
         """The arguments of `PPO.update`, with a row for each step of each game."""
-        advantages = self.advantages(gae_lambda)
+        advantages = gae(self.rewards, self.discounts, self.values, gae_lambda)
         returns = advantages + self.values[:-1]
         advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-        by_step = self.states, self.actions, self.log_probabilities, advantages, returns
+        by_step = self.states, self.actions, self.log_probs, advantages, returns
         return [array.reshape(returns.size, *array.shape[2:]) for array in by_step]
 
 
 class PPO:
     def __init__(self, model: keras.Model, config: PPOConfig, rng: np.random.Generator) -> None:
         self.model, self.config, self.rng = model, config, rng
-        self.optimizer = keras.optimizers.Adam(global_clipnorm=config.max_norm)
-        self.optimizer.build(model.trainable_variables)
-        self.entropy_weight = tf.Variable(config.entropy, dtype="float32")
-        self.waiting: list[np.ndarray] = []  # the last rollout's steps
-        self._learn = for_each_batch(self.update, model)
+        with seeded(config.seed, config.gpu):
+            self.optimizer = keras.optimizers.Adam(global_clipnorm=config.max_norm)
+            self.optimizer.build(model.trainable_variables)
+            self.entropy_weight = tf.Variable(config.entropy, dtype="float32")
+        self.last_steps: list[np.ndarray] = []  # of the rollout that is to be learned from next
+        self.mean_reward = self.entropy = 0.0  # of that rollout
+        self._update_on_each = for_each_batch(self.update, model)
 
     def update(
-        self, states: Any, actions: Any, old_log_probabilities: Any, advantages: Any, returns: Any
+        self, states: Any, actions: Any, old_log_probs: Any, advantages: Any, returns: Any
     ) -> Any:
-        """One step of gradient descent on a batch.
-
-        The ratio is an action's probability now over its probability when it was played. Clipping
-        it takes away the gain from moving far on the evidence of one rollout.
-        """
+        """One step of gradient descent on a batch."""
         config = self.config
         with tf.GradientTape() as tape:
             outputs = self.model(states, training=True)
-            log_probabilities, values = tf.nn.log_softmax(outputs[:, :-1]), outputs[:, -1]
-            played = tf.one_hot(actions, log_probabilities.shape[1])
-            ratio = tf.exp(tf.reduce_sum(played * log_probabilities, 1) - old_log_probabilities)
-            clipped = tf.clip_by_value(ratio, 1 - config.clip, 1 + config.clip)
-            gain = tf.minimum(ratio * advantages, clipped * advantages)
-            value_error = tf.square(values - returns)
-            entropy = -tf.reduce_sum(tf.exp(log_probabilities) * log_probabilities, 1)
+            log_probs, values = tf.nn.log_softmax(outputs[:, :-1]), outputs[:, -1]
+            played = tf.reduce_sum(tf.one_hot(actions, log_probs.shape[1]) * log_probs, 1)
+            policy_loss = clipped_loss(played, old_log_probs, advantages, config.clip)
+            value_loss = tf.square(values - returns)
+            entropy = -tf.reduce_sum(tf.exp(log_probs) * log_probs, 1)
             loss = tf.reduce_mean(
-                -gain + config.value_weight * value_error - self.entropy_weight * entropy
+                policy_loss + config.value_weight * value_loss - self.entropy_weight * entropy
             )
         self.optimizer.apply(tape.gradient(loss, self.model.trainable_variables))
         return loss
 
-    def learn(self, rng: np.random.Generator) -> float | None:
-        """Go through the waiting rollout in shuffled batches. Returns the last epoch's loss."""
-        size, loss = self.config.batch_size, None
-        for _ in range(self.config.epochs if self.waiting else 0):
-            order = rng.permutation(len(self.waiting[0]))
-            batches = order[len(order) % size :].reshape(-1, size)
-            loss = self._learn(*(array.take(batches, axis=0) for array in self.waiting))
+    def learn(self, steps: list[np.ndarray], rng: np.random.Generator) -> float | None:
+        """Go through a rollout's steps in shuffled batches. Returns the last epoch's loss."""
+        if not steps:  # the first rollout is still being played
+            return None
+        for _ in range(self.config.epochs):
+            order = rng.permutation(len(steps[0]))
+            left_over = len(order) % self.config.batch_size
+            batches = order[left_over:].reshape(-1, self.config.batch_size)
+            loss = self._update_on_each(*(array.take(batches, axis=0) for array in steps))
         return loss
 
     def iterate(
@@ -158,22 +171,27 @@ class PPO:
     ) -> tuple[float | None, list[np.ndarray]]:
         """Learn from the last rollout while `play` fills a new one. `progress` goes from 0 to 1.
 
-        Returns the loss, and what `play` does: the games that ended.
+        Returns the loss, and what `play` returns: the games that ended.
         """
         config = self.config
         self.optimizer.learning_rate = config.learning_rate * (1 - progress)
         self.entropy_weight.assign(config.entropy * (1 - progress))
-        rollout = Rollout(config, forward_pass(self.model), self.rng)
+        rollout = Rollout(config, forward_pass(self.model), self.rng)  # with a copy of the model
         shuffler = np.random.default_rng(self.rng.integers(2**63))
-        loss, (ended, steps) = side_by_side(
-            lambda: self.learn(shuffler), lambda: (play(rollout), rollout.steps(config.gae_lambda))
-        )
-        self.waiting[:] = steps
+
+        learning = in_background(self.learn, self.last_steps, shuffler)
+        ended = play(rollout)
+        new_steps = rollout.steps(config.gae_lambda)
+        loss = learning.result()
+
+        self.last_steps[:] = new_steps
+        self.mean_reward = float(rollout.rewards.mean())
+        self.entropy = float(-rollout.log_probs.mean())
         return loss, ended
 
     def parts(self) -> dict[str, Any]:
         """All that changes in training, beside the model and the games."""
-        return {"optimizer": self.optimizer, "waiting": self.waiting, "rng": self.rng}
+        return {"optimizer": self.optimizer, "waiting": self.last_steps, "rng": self.rng}
 
 
 def output_layer(actions: int, **options: Any) -> Any:
@@ -190,7 +208,10 @@ def probabilities(outputs: np.ndarray) -> np.ndarray:
 
 @kernel
 def _draw(outputs: np.ndarray, dice: np.ndarray, actions: np.ndarray, logs: np.ndarray) -> None:
-    """Draw from the softmax of each row's logits, and note the log-probability."""
+    """Draw from the softmax of each row's logits, and note the log-probability.
+
+    The actions divide the range from 0 to `total` between them, and `dice` picks a point in it.
+    """
     last = outputs.shape[1] - 2
     totals = np.empty(last + 1)
     for i in range(len(outputs)):

@@ -11,16 +11,22 @@ from pathlib import Path
 
 if __name__ == "__main__":  # run the code beside this file, whatever else is installed
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    import common.backend.start  # noqa: F401
+    import common.script
+
+    common.script.start()
 
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from common import flags
-from common.backend.script import script
-from common.ui.film import DemoOptions, Film, shoot
+from common.agents import Agent
+from common.evaluation import game_at, has_ended
+from common.script import script
+from common.ui.screens import DemoOptions, Film, open_screen
 from flappy import evaluate, watch
-from flappy.agents import ROSTER
+from flappy.agents import CATALOG
 from flappy.settings import AgentRules
 
 SHORT_CAP = 9_000  # on each game, when no one game is asked for
@@ -31,16 +37,37 @@ class Options(AgentRules, DemoOptions):
     pass
 
 
+def demo(agent: Agent, options: Options) -> None:
+    """Show its games in a window, or with --ansi or --gif in the terminal or a file."""
+    options = options.completed(SHORT_CAP, evaluate.DEFAULTS.max_steps)
+    player, cap = agent.player, options.max_steps or 0
+
+    with open_screen(agent, options, watch.scenes) as screen:
+        for number in options.game_numbers():
+            games = game_at(player, options.seed, number, options.start or 0, cap)  # a batch of one
+            while screen.open and not has_ended(games, cap):
+                values = player.values(games)[0]
+                action = values.argmax()
+                screen.show(watch.scenes(player, number, games[0], values))
+                player.step(games, np.array([action]))
+            if not screen.open:
+                break
+            screen.show(watch.scenes(player, number, games[0], None))  # how it ended
+
+
 def film(agent: Any = None, **keywords: Any) -> Film:
     """Film an agent, a name, a model's file or a function. The keywords are the flags."""
     options = flags.override(Options(), **keywords)
-    options = options.completed(SHORT_CAP, evaluate.DEFAULTS.max_steps)
-    return shoot(ROSTER.pick(agent, options), watch.scenes, options)
+    return Film(demo, CATALOG.pick(agent, options), options)
 
 
 @script
 def main() -> None:
-    film(**flags.keywords(Options(), __doc__)).play()
+    options = flags.parse(Options(), __doc__)
+    agent = CATALOG.pick(None, options)  # the model that the flags name, or else best_model.h5
+    demo(agent, options)
+    if options.gif:
+        print(f"Wrote {options.gif}")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ gymnasium.make_vec("flappy.env:Flappy-v0", num_envs=256, pixels=True)
 """
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -23,15 +24,33 @@ HIGH = np.array([rules.HEIGHT, rules.MAX_VELOCITY, *[rules.FIRST_PIPES[1], rules
 CLOCK = pygame.time.Clock()  # paces the window, of which a process has one
 
 
+def _open_window(size: tuple[int, int]) -> pygame.Surface:
+    """Under X11, Mesa can crash with TensorFlow, so the window is opened without it."""
+    pygame.display.init()
+    if pygame.display.get_driver() != "x11" or "SDL_FRAMEBUFFER_ACCELERATION" in os.environ:
+        return pygame.display.set_mode(size)
+    os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"
+    try:
+        return pygame.display.set_mode(size)
+    finally:
+        del os.environ["SDL_FRAMEBUFFER_ACCELERATION"]
+
+
 class FlappyEnv(gymnasium.Env):
     """One game. `games` is its whole state, as an array of one record."""
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": rules.FPS}
 
     def __init__(
-        self, gap: int = 100, pixels: bool = False, render_mode: str | None = None
+        self,
+        gap: int = 100,
+        pixels: bool = False,
+        render_mode: str | None = None,
+        scenery: bool = False,
+        random_colours: bool = False,
     ) -> None:
         self._gap, self._pixels = gap, pixels
+        self._camera = replace(render.SMALL, scenery=scenery, random_colours=random_colours)
         self.games = self.new_games(1, int(self.np_random.integers(2**62)))
         self.render_mode = render_mode
         self._action = np.zeros(1, np.int64)
@@ -54,8 +73,11 @@ class FlappyEnv(gymnasium.Env):
         else:
             games[:] = self.new_games(1, seed, int(number))
 
+    def play(self, games: np.ndarray, actions: np.ndarray) -> None:
+        rules.step(games, actions)
+
     def _look(self, games: np.ndarray) -> np.ndarray:
-        return render.SMALL.shoot(games) if self._pixels else rules.numbers(games)
+        return self._camera.shoot(games) if self._pixels else rules.numbers(games)
 
     def observe(self, games: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
         """The observations and the info of a batch."""
@@ -73,12 +95,18 @@ class FlappyEnv(gymnasium.Env):
         return self._seen()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if isinstance(action, np.ndarray):
+            action = action.item() if action.size == 1 else action.tolist()
         if action not in range(2):
             raise ValueError(f"an action must be in {self.action_space}, not {action!r}")
         self._action[0], score = action, self.games["score"].item()
         rules.step(self.games, self._action)
         observation, info = self._seen()
         return observation, float(info["score"] - score), self.games["over"].item(), False, info
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
+        """For `gymnasium.utils.play`."""
+        return {(pygame.K_DOWN,): rules.GLIDE, (pygame.K_SPACE,): rules.FLAP, (pygame.K_UP,): rules.FLAP}
 
     def render(self) -> Any:
         return self.picture(self.games[0])
@@ -87,12 +115,9 @@ class FlappyEnv(gymnasium.Env):
         surface = render.draw(game)
         if self.render_mode != "human":
             return pygame.surfarray.array3d(surface).swapaxes(0, 1) if self.render_mode else None
-        pygame.display.init()
-        if pygame.display.get_driver() == "x11":  # Mesa can crash with TensorFlow, so keep it out
-            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         screen = pygame.display.get_surface()
         if screen is None or screen.get_size() != surface.get_size():
-            screen = pygame.display.set_mode(surface.get_size())
+            screen = _open_window(surface.get_size())
         screen.blit(surface, (0, 0))
         pygame.event.pump()
         pygame.display.flip()
@@ -129,6 +154,8 @@ class FlappyVectorEnv(VectorEnv):
             seed = [None] * count if seed is None else range(seed, seed + count)
         if len(seed) != count:
             raise ValueError(f"expected one seed or a list of {count}, not a list of {len(seed)}")
+        if seed[0] is not None:
+            super().reset(seed=int(seed[0]))  # seeds `np_random`
         which = np.array(options.get("reset_mask", [True] * count))
         if which.shape != (count,) or which.dtype != np.bool_:
             raise ValueError(f"'reset_mask' must be an array of {count} booleans")

@@ -10,7 +10,9 @@ from pathlib import Path
 
 if __name__ == "__main__":  # run the code beside this file, whatever else is installed
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    import common.backend.start  # noqa: F401
+    import common.script
+
+    common.script.start()
 
 import functools
 import json
@@ -20,9 +22,9 @@ from typing import Any
 import numpy as np
 
 from common import UserError, flags
-from common.backend.script import script
-from common.evaluation.result import EvaluateOptions, Result, print_result, score
-from flappy.agents import ROSTER, qtable, search
+from common.report import EvaluateOptions, Result, print_result, score
+from common.script import script
+from flappy.agents import CATALOG, qtable, search
 from flappy.game import endings
 from flappy.settings import AgentRules
 
@@ -44,7 +46,7 @@ DEFAULTS = Options(episodes=20, max_steps=37_000)
 def evaluate(agent: Any = None, **keywords: Any) -> Result:
     """Score an agent, a name, a model's file or a function. The keywords are the flags."""
     options = flags.override(DEFAULTS, **keywords)
-    chosen = ROSTER.pick(agent, options)
+    chosen = CATALOG.pick(agent, options)
     return score(chosen, options, "pipes", functools.partial(_details, chosen.settings))
 
 
@@ -63,13 +65,13 @@ def _look_names(looks: np.ndarray, scenery: bool) -> np.ndarray:
 
 
 def verify(options: Options) -> None:
-    agent = ROSTER.pick(None, options)
+    agent = CATALOG.pick(None, options)
     config, model = agent.config, agent.model
     if not isinstance(config, qtable.Config):
         raise UserError(
             f"--verify needs a Q-table, and {config.agent} is none. Try --agent qtable."
         )
-    junctions, fatal = search.verify(qtable.flat_values(config, model), config.sight, config.gap)
+    junctions, fatal = search.verify(qtable.q_of(config, model), config.sight, config.gap)
     if options.json:
         print(json.dumps({"agent": config.agent, "safe": not fatal, "fatal_gap_tops": fatal}))
     elif fatal:

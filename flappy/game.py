@@ -83,7 +83,7 @@ def restart(games: np.ndarray, which: np.ndarray) -> None:
 def _draw(game: Game, count: int) -> np.int64:
     """A random whole number below `count`."""
     game.random = game.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(game.random >> np.uint64(32)) * count >> 32
+    return (np.int64(game.random >> np.uint64(32)) * count) >> 32
 
 
 @njit(cache=CACHE, forceinline=True)

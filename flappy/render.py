@@ -151,7 +151,9 @@ def _paint(
                             np.uint64(line + column * across),
                             (i, row, np.uint64(column), c),
                         )
-                        behind = frames[at] * np.uint64(256 - pixels[pixel, channels]) >> 8
+                        behind = (
+                            frames[at] * (np.uint64(256) - pixels[pixel, channels])
+                        ) >> np.uint64(8)
                         frames[at] = pixels[pixel, c] + behind
 
 

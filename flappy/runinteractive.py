@@ -10,18 +10,21 @@ from pathlib import Path
 
 if __name__ == "__main__":  # run the code beside this file, whatever else is installed
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    import common.backend.start  # noqa: F401
+    import common.script
 
+    common.script.start()
+
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pygame
 
-from common.backend.script import script
-from common.ui import byhand
-from common.ui.play import Play
-from common.ui.versus import Contest, Level, Rival
+from common import flags
+from common.script import script
+from common.ui.byhand import GameWindow, HandOptions, Play, Scoreboard
+from common.ui.versus import Level, Match, Rival
 from common.ui.window import CLICK
 from flappy import game as rules
 from flappy import render
@@ -37,7 +40,7 @@ LEVELS = {
 
 
 @dataclass(frozen=True)
-class Options(Rules, byhand.HandOptions):
+class Options(Rules, HandOptions):
     pass
 
 
@@ -47,10 +50,10 @@ class Flappy(Play):
     TITLE, HOW_TO_START, SOUNDS = "flappy", "Space or a click flaps", SOUNDS
     CONTROLS = dict.fromkeys([pygame.K_SPACE, pygame.K_UP, pygame.K_w, CLICK], rules.FLAP)
     HELP = {"Space / Up / W / click": "flap"}
-    CONTEST = Contest("pipes", "steps", 40 * rules.FPS, "40 seconds", LEVELS)
+    MATCH = Match("pipes", "steps", 40 * rules.FPS, "40 seconds", LEVELS)
 
     def __init__(self, options: Options, seed: int) -> None:
-        super().__init__(options.new_games(1, seed))
+        super().__init__(options.new_games(1, seed), seed)
         self._action = rules.GLIDE
         self._steps_due = 1.0
 
@@ -59,7 +62,7 @@ class Flappy(Play):
             self.started, self._action = True, rules.FLAP
             self.heard.append("flap")
 
-    def advance(self, seconds: float) -> None:
+    def advance(self, seconds: float, held: set[int]) -> None:
         self._steps_due += seconds * rules.FPS * self.started
         while self._steps_due > 1 and not self.ended:
             self._steps_due -= 1
@@ -87,16 +90,39 @@ class Flappy(Play):
         )
 
 
+def load_rival(options: Options) -> Rival | None:
+    if options.versus is None:
+        return None
+    from flappy.agents import load  # only a match needs the agents
+
+    return Rival(options.versus, Flappy.MATCH, lambda name: load(name, gap=options.gap))
+
+
+def play_one_game(window: GameWindow, play: Flappy, board: Scoreboard) -> None:
+    while window.open:
+        seconds = window.tick()  # waits for the next frame. In a pause it gives 0
+        for key in window.game_keys(play):
+            if board.asks_for_new_game(key):
+                return
+            if not play.ended:
+                play.press(key)
+        if not window.paused:
+            play.advance(seconds, window.held)
+            board.advance(seconds)
+        window.speaker.play(play.heard)
+        window.show(board)
+
+
 @script
 def main() -> None:
-    options = byhand.parse(Options(), __doc__)
-
-    def load_agent(name: str | None) -> Any:
-        from flappy.agents import load  # only a match needs the agents
-
-        return load(name, gap=options.gap)
-
-    byhand.run(Flappy, options, load_agent)
+    options = flags.parse(Options(), __doc__)
+    with GameWindow(Flappy) as window:
+        rival = load_rival(options)
+        window.get_ready(Flappy(options, 0), rival)
+        while window.open:
+            play = Flappy(options, options.next_seed())
+            with closing(Scoreboard(play, rival, options)) as board:
+                play_one_game(window, play, board)
 
 
 if __name__ == "__main__":

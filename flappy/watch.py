@@ -1,48 +1,31 @@
-"""An agent's games as scenes, for the demo, the GIFs and the versus window."""
+"""An agent's games as scenes, for the demo, the GIFs and --render."""
 
-import functools
-import sys
-from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pygame
 
 from common.evaluation import Player
-from common.evaluation.moves import moves
 from common.ui import panel
-from common.ui.playback import Scene, last_scene
-from flappy import agents, render
+from common.ui.scenes import Scene
+from flappy import render
 from flappy.game import FPS, GROUND, Game, endings
 from flappy.settings import PixelRules
 
 HEADLINES = {"upper": "TOO HIGH", "lower": "TOO LOW", "ground": "GROUNDED", "cap": "CAPPED"}
 
 
-def scenes(
-    player: Player,
-    seed: int,
-    episodes: int = sys.maxsize,
-    cap: int = 0,
-    first: int = 0,
-    start: int = 0,
-) -> Iterator[Scene]:
-    for number, game, values in moves(player, seed, episodes, cap, first, start):
-        stats = {
-            "agent": player.name,
-            "game": number,
-            "pipes": game["score"],
-            "frames": game["steps"],
-        }
-        draw = functools.partial(_draw, player.config, game, values)
-        scene = Scene(
-            draw, functools.partial(render.text, game), stats, 1 / FPS, (number, game["steps"])
-        )
-        yield scene if values is not None else last_scene(scene, game, "pipes", ending(game))
-
-
-def ending(game: Game) -> str:
-    return HEADLINES[endings(np.array([game]))[0]]
+def scenes(player: Player, number: int, game: Game, values: np.ndarray | None) -> list[Scene]:
+    """The scenes of a move in game `number`. At the game's end, `values` is None."""
+    game = game.copy()
+    stats = {"agent": player.config.agent, "game": number}
+    stats |= {"pipes": game["score"], "frames": game["steps"]}
+    draw, text = partial(_draw, player.config, game, values), partial(render.text, game)
+    scene = Scene(draw, text, stats, 1 / FPS, (number, game["steps"]))
+    if values is None:
+        return [scene.as_ending(HEADLINES[endings(np.array([game]))[0]], "pipes", game["score"])]
+    return [scene]
 
 
 def _draw(
@@ -54,7 +37,7 @@ def _draw(
         game, config.camera(render.WINDOW) if sees_pixels else render.WINDOW, zoom
     )
     if overlay and sees_pixels:  # on the ground, where nothing happens
-        camera = agents.FILES[config.agent].camera(config)
+        camera = config.own_camera()
         frame = camera.shoot(np.array([game]))[0].repeat(3 if camera.grey else 1, axis=2)
         seen = pygame.image.frombuffer(frame, (camera.columns, camera.rows), "RGB")
         width, height = camera.columns * camera.block[0] // 4, camera.rows

@@ -10,7 +10,9 @@ from pathlib import Path
 
 if __name__ == "__main__":  # run the code beside this file, whatever else is installed
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    import common.backend.start  # noqa: F401
+    import common.script
+
+    common.script.start()
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,15 +20,15 @@ from typing import Any
 import numpy as np
 
 from common import flags
-from common.backend.script import script
-from common.evaluation.result import EvaluateOptions, Result, print_result, score
-from snake.agents import ROSTER
+from common.report import EvaluateOptions, Result, print_result, score
+from common.script import script
+from snake.agents import CATALOG
 from snake.game import endings
-from snake.settings import OtherRules
+from snake.settings import AgentRules
 
 
 @dataclass(frozen=True)
-class Options(OtherRules, EvaluateOptions):
+class Options(AgentRules, EvaluateOptions):
     pass
 
 
@@ -36,7 +38,7 @@ DEFAULTS = Options(episodes=100)
 def evaluate(agent: Any = None, **keywords: Any) -> Result:
     """Score an agent, a name, a model's file or a function. The keywords are the flags."""
     options = flags.override(DEFAULTS, **keywords)
-    return score(ROSTER.pick(agent, options), options, "foods", _details)
+    return score(CATALOG.pick(agent, options), options, "foods", _details)
 
 
 def _details(games: np.ndarray) -> dict[str, np.ndarray]:

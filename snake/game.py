@@ -39,6 +39,7 @@ _FIELDS = [
     ("moves", np.int64),  # steps, less the one that crashed
     ("won", np.bool_),
     ("over", np.bool_),
+    ("hit_wall", np.bool_),
     ("body", np.int64, MAX_SIDE),
     # Rings, in which move m is at m modulo their length: the food's cell and the head's cell.
     ("foods", np.int16, HISTORY),
@@ -82,7 +83,7 @@ def restart(games: np.ndarray, which: np.ndarray) -> None:
             game.body[y] = 0
         game.heading, game.length = RIGHT, 1
         game.score = game.steps = game.moves = game.hunger = 0
-        game.won = game.over = False
+        game.won = game.over = game.hit_wall = False
         _put_head(game, game.columns // 2, game.rows // 2)
         _put_food(game)
         game.foods[0] = game.food
@@ -100,9 +101,9 @@ def _put_head(game: Game, x: int, y: int) -> None:
 def _put_food(game: Game) -> None:
     while True:
         game.random = game.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        game.food = np.int64(game.random >> np.uint64(32)) * (game.columns * game.rows) >> 32
+        game.food = (np.int64(game.random >> np.uint64(32)) * (game.columns * game.rows)) >> 32
         x, y = position(game, game.food)
-        if not game.body[y] >> x & 1:
+        if not (game.body[y] >> x) & 1:
             return
 
 
@@ -119,6 +120,12 @@ def segment(game: Game, back: int) -> int:
 
 
 @njit(cache=CACHE, forceinline=True)
+def destination(game: Game, x: int, y: int, dx: int, dy: int) -> tuple[int, int]:
+    """Where a move by (dx, dy) from (x, y) leads. The agents' inputs and hints ask this too."""
+    return x + dx, y + dy
+
+
+@njit(cache=CACHE, forceinline=True)
 def on_board(game: Game, x: int, y: int) -> bool:
     return 0 <= x < game.columns and 0 <= y < game.rows
 
@@ -127,15 +134,16 @@ def on_board(game: Game, x: int, y: int) -> bool:
 def moves_until_free(game: Game, x: int, y: int) -> int:
     """0 for an empty cell of the board, 1 for the tail, and the snake's length for its head."""
     age = (game.moves - game.entered[y * game.columns + x]) % MAX_CELLS
-    return (game.length - age) * (game.body[y] >> x & 1)
+    return (game.length - age) * ((game.body[y] >> x) & 1)
 
 
 @njit(cache=CACHE, forceinline=True)
 def _advance(game: Game, action: int) -> None:
-    x, y = game.x + DX[action], game.y + DY[action]
+    x, y = destination(game, game.x, game.y, DX[action], DY[action])
     game.heading = action
     game.steps += 1
-    if not on_board(game, x, y) or moves_until_free(game, x, y) > 1:  # the tail moves away in time
+    game.hit_wall = not on_board(game, x, y)
+    if game.hit_wall or moves_until_free(game, x, y) > 1:  # the tail moves away in time
         game.over = True
         return
 
@@ -180,13 +188,19 @@ def planes(games: np.ndarray) -> np.ndarray:
     return boards
 
 
+def by_direction(games: np.ndarray, by_turn: np.ndarray) -> np.ndarray:
+    """Numbers for turning left, going straight and turning right, as [game, direction]."""
+    numbers = np.zeros((len(games), 4), np.float32)
+    numbers[np.arange(len(games))[:, None], TURNS[games["heading"]]] = by_turn
+    return numbers
+
+
 def endings(games: np.ndarray) -> np.ndarray:
     """Why each game ended. One that is not over was stopped at a cap."""
-    x, y = games["x"] + DX[games["heading"]], games["y"] + DY[games["heading"]]
     causes = {
         "cap": ~games["over"],
         "won": games["won"],
         "hunger": games["moves"] == games["steps"],
-        "wall": (x < 0) | (x >= games["columns"]) | (y < 0) | (y >= games["rows"]),
+        "wall": games["hit_wall"],
     }
     return np.select(list(causes.values()), list(causes), "body")

@@ -1,9 +1,10 @@
-"""Train a Snake agent. The default one, with its loop, is in snake/agents/ppo.py.
+"""Train a Snake agent. The default one is in snake/agents/ppo.py.
 
 python snake/main.py
 python snake/main.py --agent lstm --board 16x16
 python snake/main.py --init ppo --board 11x11
 python snake/main.py --resume models/snake/ppo-20270101-120000
+python snake/main.py --debug
 """
 
 import sys
@@ -11,25 +12,52 @@ from pathlib import Path
 
 if __name__ == "__main__":  # run the code beside this file, whatever else is installed
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    import common.backend.start  # noqa: F401
+    import common.script
+
+    common.script.start()
 
 from typing import Any
 
-from common.backend.script import script
-from common.evaluation.agent import Agent
-from common.run import settings, training
+from common import settings
+from common.agents import Agent
+from common.run import Run
+from common.script import script
+from common.ui.monitor import Monitor
 from snake import watch
-from snake.agents import ROSTER
+from snake.agents import CATALOG, FILES
 
 
 def train(agent: str | None = None, **flags: Any) -> Agent:
     """Train, and return the best model: `train("ppo", steps=1e6, init="best_model.h5")`."""
-    return training.train(ROSTER, watch.scenes, agent=agent, **flags)
+    config, initial = settings.make_config(CATALOG, agent, **flags)
+    file = FILES[config.agent]  # by default, agents/ppo.py
+
+    with Run(CATALOG, config, initial) as run, Monitor(run, watch.scenes) as monitor:
+        for model in file.train(config, run):  # at step 0, and then after each iteration
+            if run.evaluation_is_due():
+                player = file.make_player(config, model)
+                games = run.evaluate(player)
+                if games is None:  # Ctrl-C
+                    break
+                run.keep_if_best(games)
+                if config.target_score is not None and run.score >= config.target_score:
+                    run.end("It has reached the target score.")
+                if run.gif_is_due():
+                    run.save_gif(player, watch.scenes)
+            if run.checkpoint_is_due():
+                run.save_checkpoint()
+            if monitor.is_due():  # only with --render
+                monitor.show(file.make_player(config, model))
+
+        run.finish(file.make_player(config, run.model))
+        run.save_curve()
+        run.print_summary()
+    return run.best_agent()
 
 
 @script
 def main() -> None:
-    train(**settings.typed_keywords(ROSTER, __doc__))
+    train(**settings.read_flags(CATALOG, __doc__))
 
 
 if __name__ == "__main__":

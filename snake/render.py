@@ -68,7 +68,9 @@ def draw(game: Game, zoom: float = 1, ago: float = 0) -> pygame.Surface:
     for this, ahead, colour in reversed(
         list(zip(boxes, [boxes[0], *boxes], colours, strict=False))
     ):
-        pygame.draw.rect(surface, colour, this.union(ahead), border_radius=size // 3)
+        is_beside = abs(this.x - ahead.x) + abs(this.y - ahead.y) <= size + 1
+        joined = this.union(ahead) if is_beside else this
+        pygame.draw.rect(surface, colour, joined, border_radius=size // 3)
 
     head = pygame.Vector2(boxes[0].center)
     forward = pygame.Vector2(int(DX[game["heading"]]), int(DY[game["heading"]])) * size

@@ -10,9 +10,12 @@ from pathlib import Path
 
 if __name__ == "__main__":  # run the code beside this file, whatever else is installed
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    import common.backend.start  # noqa: F401
+    import common.script
+
+    common.script.start()
 
 from collections import deque
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -20,10 +23,9 @@ import numpy as np
 import pygame
 
 from common import flags
-from common.backend.script import script
-from common.ui import byhand
-from common.ui.play import Play
-from common.ui.versus import Contest, Level, Rival
+from common.script import script
+from common.ui.byhand import GameWindow, HandOptions, Play, Scoreboard
+from common.ui.versus import Level, Match, Rival
 from snake import game as rules
 from snake import render
 from snake.settings import Rules
@@ -39,7 +41,7 @@ MAX_QUEUED = 4
 
 
 @dataclass(frozen=True)
-class Options(Rules, byhand.HandOptions):
+class Options(Rules, HandOptions):
     speed: Annotated[float, flags.real(0.5, 60)] = 7.0
     """Moves a second."""
 
@@ -55,10 +57,10 @@ class Snake(Play):
         **dict.fromkeys([pygame.K_DOWN, pygame.K_s], rules.DOWN),
     }
     HELP = {"Arrows / WASD": "turn"}
-    CONTEST = Contest("foods", "steps", 300, "300 moves", LEVELS)
+    MATCH = Match("foods", "steps", 300, "300 moves", LEVELS)
 
     def __init__(self, options: Options, seed: int) -> None:
-        super().__init__(options.new_games(1, seed))
+        super().__init__(options.new_games(1, seed), seed)
         self._turns: deque[int] = deque()
         self._speed = options.speed
         self._moves_due = 1.0
@@ -72,7 +74,7 @@ class Snake(Play):
             self.started = True
             self.heard.append("turn")
 
-    def advance(self, seconds: float) -> None:
+    def advance(self, seconds: float, held: set[int]) -> None:
         self._moves_due += seconds * self._speed * self.started
         while self._moves_due > 1 and not self.ended:
             self._moves_due -= 1
@@ -102,16 +104,39 @@ class Snake(Play):
         return render.draw(game, zoom, ago=0 if self.ended else 1 - self._moves_due)
 
 
+def load_rival(options: Options) -> Rival | None:
+    if options.versus is None:
+        return None
+    from snake.agents import load  # only a match needs the agents
+
+    return Rival(options.versus, Snake.MATCH, lambda name: load(name, board=options.board))
+
+
+def play_one_game(window: GameWindow, play: Snake, board: Scoreboard) -> None:
+    while window.open:
+        seconds = window.tick()  # waits for the next frame. In a pause it gives 0
+        for key in window.game_keys(play):
+            if board.asks_for_new_game(key):
+                return
+            if not play.ended:
+                play.press(key)
+        if not window.paused:
+            play.advance(seconds, window.held)
+            board.advance(seconds)
+        window.speaker.play(play.heard)
+        window.show(board)
+
+
 @script
 def main() -> None:
-    options = byhand.parse(Options(), __doc__)
-
-    def load_agent(name: str | None) -> Any:
-        from snake.agents import load  # only a match needs the agents
-
-        return load(name, board=options.board)
-
-    byhand.run(Snake, options, load_agent)
+    options = flags.parse(Options(), __doc__)
+    with GameWindow(Snake) as window:
+        rival = load_rival(options)
+        window.get_ready(Snake(options, 0), rival)
+        while window.open:
+            play = Snake(options, options.next_seed())
+            with closing(Scoreboard(play, rival, options)) as board:
+                play_one_game(window, play, board)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,13 @@
-"""An agent's games as scenes, for the demo, the GIFs and the versus window."""
+"""An agent's games as scenes, for the demo, the GIFs and --render."""
 
-import functools
-import sys
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pygame
 
 from common.evaluation import Player
-from common.evaluation.moves import moves
 from common.ui import panel
-from common.ui.playback import Scene, last_scene
+from common.ui.scenes import Scene
 from snake import render
 from snake.game import Game, endings
 
@@ -23,31 +20,16 @@ HEADLINES = {
 }
 
 
-def scenes(
-    player: Player,
-    seed: int,
-    episodes: int = sys.maxsize,
-    cap: int = 0,
-    first: int = 0,
-    start: int = 0,
-    seconds: float = 1 / 30,
-) -> Iterator[Scene]:
-    for number, game, values in moves(player, seed, episodes, cap, first, start):
-        stats = {
-            "agent": player.name,
-            "game": number,
-            "foods": game["score"],
-            "moves": game["steps"],
-        }
-        draw = functools.partial(_draw, game, values)
-        scene = Scene(
-            draw, functools.partial(render.text, game), stats, seconds, (number, game["steps"])
-        )
-        yield scene if values is not None else last_scene(scene, game, "foods", ending(game))
-
-
-def ending(game: Game) -> str:
-    return HEADLINES[endings(np.array([game]))[0]]
+def scenes(player: Player, number: int, game: Game, values: np.ndarray | None) -> list[Scene]:
+    """The scenes of a move in game `number`. At the game's end, `values` is None."""
+    game = game.copy()
+    stats = {"agent": player.config.agent, "game": number}
+    stats |= {"foods": game["score"], "moves": game["steps"]}
+    draw, text = partial(_draw, game, values), partial(render.text, game)
+    scene = Scene(draw, text, stats, 1 / 30, (number, game["steps"]))
+    if values is None:
+        return [scene.as_ending(HEADLINES[endings(np.array([game]))[0]], "foods", game["score"])]
+    return [scene]
 
 
 def _draw(game: Game, values: np.ndarray | None, overlay: bool, zoom: float) -> pygame.Surface:

@@ -4,10 +4,14 @@ import shutil
 import hypothesis
 import pytest
 
-from tests.scripts import virtual_display
+from common.script import SETTINGS
+
+pytest.register_assert_rewrite("tests.scripts")
+from tests.scripts import virtual_display  # noqa: E402
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30)
 hypothesis.settings.load_profile("seeded")
+os.environ.update(SETTINGS)  # as the scripts do, which most tests call in this process
 os.environ["SDL_AUDIODRIVER"] = "none-here"  # as on a machine with no sound device
 
 

@@ -8,10 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from common import modelfile
-from common.run import checkpoint
-from common.run import folders as runpaths
-from common.run.best import BestModel
+from common import checkpoint, modelfile
+from common.best import BestModel
 from tests.scripts import (
     QUICK,
     TINY_DQN,
@@ -42,7 +40,7 @@ def test_a_nan_loss_stops_the_run_and_leaves_the_best_model_whole(monkeypatch):
 
 
 def test_seeds_differ_and_runs_never_share_a_folder(monkeypatch):
-    monkeypatch.setattr(runpaths.time, "strftime", lambda *_: "same-second")
+    monkeypatch.setattr("time.strftime", lambda *_: "same-second")
     one, other = (train("tetris", f"--steps 100 --seed {seed}") for seed in range(2))
     assert one != other
     assert not np.array_equal(weights(one / "best_model.h5"), weights(other / "best_model.h5"))
@@ -84,6 +82,13 @@ def test_resume_can_lengthen_a_run_and_change_nothing_else():
         ("tetris/main.py --init dt10", "no weights"),
         ("tetris/main.py --init dqn --hidden 8", "do not fit"),
         ("tetris/main.py --init dqn --agent dqn-classic", "do not fit"),
+        ("tetris/main.py --init dqn --value-unit 1", "do not fit --value-unit"),
+        ("tetris/main.py --init ppo --agent ppo-plain", "do not fit ppo-plain"),
+        ("snake/main.py --init ppo --agent ppo-plain", "do not fit ppo-plain"),
+        ("snake/main.py --agent ppo-raw --board 21x8", "cannot hold"),
+        ("tetris/main.py --stepz 1", "Did you mean --steps"),
+        ("tetris/main.py --discount -1e-3", "from 0 to 1"),
+        ("tetris/main.py dqn", "belongs to no flag"),
         ("flappy/main.py --init qtable --grid 4", "do not fit"),
         ("snake/main.py --init grid --board 8x8", "do not fit"),
         ("snake/main.py --agent grid --board 64x64", "--memory of at most"),

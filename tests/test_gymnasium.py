@@ -9,8 +9,10 @@ from unittest import mock
 
 import gymnasium
 import numpy as np
+import pygame
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.utils.play import play
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -136,14 +138,53 @@ def test_the_key_game_has_no_choice_of_top_out():
 @pytest.mark.parametrize("driver, setting", [("x11", "0"), ("cocoa", None), ("wayland", None)])
 @pytest.mark.parametrize("name, settings", ENVS[1:4])
 def test_only_x11_is_asked_for_a_software_window(name, settings, driver, setting):
+    seen, set_mode = [], pygame.display.set_mode
+
+    def opening(size):
+        seen.append(os.environ.get("SDL_FRAMEBUFFER_ACCELERATION"))
+        return set_mode(size)
+
     with (
         mock.patch.dict(os.environ, SDL_VIDEODRIVER="dummy"),
-        mock.patch("pygame.display.get_driver", return_value=driver),
+        mock.patch.multiple(pygame.display, get_driver=lambda: driver, set_mode=opening),
         gymnasium.make(name, render_mode="human", **settings) as env,
     ):
-        os.environ.pop("SDL_FRAMEBUFFER_ACCELERATION", None)
         env.reset()
-        assert os.environ.get("SDL_FRAMEBUFFER_ACCELERATION") == setting
+        assert seen == [setting] and "SDL_FRAMEBUFFER_ACCELERATION" not in os.environ
+
+
+@pytest.mark.parametrize("name, settings", ENVS)
+def test_an_action_may_be_an_array_of_one_and_a_batch_seeds_its_generator(name, settings):
+    one, other = (gymnasium.make(name, **settings) for _ in range(2))
+    one.reset(seed=0), other.reset(seed=0)
+    assert data_equivalence(one.step(np.array([1])), other.step(1), exact=True)
+    with pytest.raises(ValueError, match="an action must be"):
+        one.step(np.array([0, 1]))
+    batch = gymnasium.make_vec(name, 2, **settings)
+    batch.reset(seed=7)
+    assert batch.np_random.random() == np.random.default_rng(7).random()
+
+
+def test_action_masks_are_those_of_the_info():
+    for env in gymnasium.make(ENVS[0][0]), gymnasium.make_vec(ENVS[0][0], 3):
+        _, info = env.reset(seed=0)
+        masks = env.unwrapped.action_masks()
+        assert masks.dtype == bool and np.array_equal(masks, info["action_mask"])
+
+
+@pytest.mark.parametrize("name, settings", ENVS[:4])
+def test_gymnasiums_play_reaches_every_action(name, settings, monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    env, played = gymnasium.make(name, render_mode="rgb_array", **settings), []
+    keys = {action: keys for keys, action in env.unwrapped.get_keys_to_action().items()}
+    assert set(keys) == set(range(env.action_space.n))
+    events = [[pygame.event.Event(pygame.KEYDOWN, key=key) for key in keys[1]], []]
+    monkeypatch.setattr(
+        pygame.event, "get", lambda: events.pop(0) if events else [pygame.event.Event(pygame.QUIT)]
+    )
+    monkeypatch.setattr(pygame, "quit", pygame.display.quit)  # the other tests' fonts must live on
+    play(env, fps=1000, callback=lambda _, __, action, *rest: played.append(action))
+    assert 1 in played
 
 
 @pytest.mark.parametrize("name, _", ENVS[1:4])

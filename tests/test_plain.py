@@ -24,7 +24,7 @@ HINT_FILES = {
 }
 PLAIN_FILES = {
     "tetris": {"tetris.game", "tetris.agents.keyview", "tetris.agents.keyrewards"},
-    "snake": {"snake.game", "snake.agents.ppo"},
+    "snake": {"snake.game", "snake.agents.views"},
 }
 
 
@@ -66,11 +66,13 @@ def test_training_and_playing_run_none_of_the_hint_code(game):
 
 
 def pay(config, games, key, curriculum=0):
-    rewards, _ = keyrewards.step(config, games, np.full(len(games), key), curriculum)
-    return rewards.tolist()
+    reward = ppo.reward if isinstance(config, ppo.Config) else ddqn.reward
+    return reward(
+        config, keyrewards.press(config, games, np.full(len(games), key), curriculum)
+    ).tolist()
 
 
-@pytest.mark.parametrize("config", [ppo.PLAIN, ddqn.PLAIN])
+@pytest.mark.parametrize("config", [ppo.PLAIN, ddqn.PLAIN, ppo.RAW, ddqn.RAW])
 def test_tetris_pays_for_events_whatever_the_board(config):
     key, piece, line = config.step_reward, config.piece_reward, config.line_reward
     fits, makes_holes = "####..#### " * 2, "#####.####"

@@ -3,7 +3,6 @@
 import importlib
 import subprocess
 import sys
-from collections import defaultdict
 
 import numpy as np
 import pygame
@@ -11,30 +10,32 @@ import pytest
 
 from common import UserError, modelfile
 from common.ui import panel
-from common.ui.best import BestScore, scores_file
-from common.ui.byhand import Round
+from common.ui.byhand import Scoreboard
+from common.ui.scores import BestScore, scores_file
 from common.ui.sound import Speaker
-from common.ui.versus import Contest, Rival
-from common.ui.window import Window
+from common.ui.versus import Match, Rival
+from common.ui.window import Window, key_of
 from snake import render as snake_render
-from tests.scripts import GAMES, ROOT
+from tests.scripts import DATA, GAMES, ROOT
 from tetris import game as tetris
 
 
-@pytest.fixture(autouse=True)
-def held(monkeypatch):
-    """The keys that are down."""
-    keys = defaultdict(bool)
-    monkeypatch.setattr(pygame.key, "get_pressed", lambda: keys)
-    return keys
+class Round:
+    """A game and its scoreboard, driven as the loop of runinteractive.py drives them."""
+
+    def __init__(self, play, rival, options):
+        self.play, self.board, self.held = play, Scoreboard(play, rival, options), set()
+        self.press, self.banner, self.frame = play.press, self.board.banner, self.board.frame
+
+    def advance(self, seconds):
+        self.play.advance(seconds, self.held)
+        self.board.advance(seconds)
 
 
 def new_round(game, versus=None, seed=0, **settings):
     script = importlib.import_module(f"{game}.runinteractive")
-    play = getattr(script, game.title())(script.Options(**settings), seed)
-    load = importlib.import_module(f"{game}.agents").load
-    rival = versus and Rival(versus, play.CONTEST, lambda name: load(name, **settings))
-    return Round(play, rival, BestScore(game), seed)
+    options = script.Options(versus=versus, **settings)
+    return Round(getattr(script, game.title())(options, seed), script.load_rival(options), options)
 
 
 def wait(this, seconds):
@@ -55,10 +56,10 @@ def test_tetris_waits_until_it_is_started_at_its_level():
     assert game["score"] == 6 and this.play.stats() == {"pieces": 1, "lines": 0, "level": 10}
 
 
-def test_of_two_held_keys_the_later_repeats(held):
+def test_of_two_held_keys_the_later_repeats():
     this = new_round("tetris")
     for key, wall in ((pygame.K_RIGHT, 6), (pygame.K_LEFT, 0)):
-        held[key] = True
+        this.held.add(key)
         this.press(key)
         wait(this, 0.6)
         assert abs(this.play.game["x"] - wall) <= wall / 3
@@ -110,9 +111,9 @@ def test_a_match_fits_a_small_screen(game, settings, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setattr(pygame.display, "get_desktop_sizes", lambda: [(1280, 720)])
     this, frames = new_round(game, "random", **settings), []
-    Window(game, "").show(lambda zoom: frames.append(this.frame("", False, zoom)) or frames[-1])
-    screen = pygame.display.get_surface().get_rect()
-    pygame.display.quit()
+    with Window(game, "") as window:
+        window.draw(lambda zoom: frames.append(this.frame("", False, zoom)) or frames[-1])
+        screen = pygame.display.get_surface().get_rect()
     assert screen.width <= 1280 and screen.height <= 640 and screen.contains(frames[-1].get_rect())
 
 
@@ -131,7 +132,7 @@ def test_a_match_fits_a_small_screen(game, settings, monkeypatch):
 )
 def test_the_verdict(yours, rivals, verdict):
     games = (dict(zip(("score", "steps", "over"), game, strict=True)) for game in (yours, rivals))
-    assert Contest("foods", "steps", 10, "", {}).verdict(*games) == verdict
+    assert Match("foods", "steps", 10, "", {}).verdict(*games) == verdict
 
 
 def test_a_good_player_wins_at_the_finish_line_but_not_against_the_unbeatable():
@@ -144,14 +145,14 @@ def test_a_good_player_wins_at_the_finish_line_but_not_against_the_unbeatable():
             if good.values(this.play.games).argmax():
                 this.play.press(pygame.K_SPACE)
         wait(this, 10)
-        assert this.result == result and this.play.game["score"] >= 30
+        assert this.board.result == result and this.play.game["score"] >= 30
 
 
 def test_a_rival_places_a_piece_for_each_of_yours_and_scores_by_your_level():
     script = importlib.import_module("tetris.runinteractive")
     play = script.Tetris(script.Options(level=4), 0)
-    rival = Rival("medium", play.CONTEST, importlib.import_module("tetris.agents").load)
-    this = Round(play, rival, BestScore("tetris"), 0)
+    rival = Rival("medium", play.MATCH, importlib.import_module("tetris.agents").load)
+    this = Round(play, rival, script.Options())
     for _ in range(3):
         this.press(pygame.K_SPACE)
     wait(this, 2)
@@ -172,7 +173,7 @@ def test_no_kernel_is_first_called_in_mid_game(game, rival):
     code = f"""
 import gc, random, pygame
 from numba.core.dispatcher import Dispatcher
-from common.ui.window import Window
+from common.ui.window import Window, key_of
 from {game} import runinteractive as script
 
 kernels, counts, luck = [], [], random.Random(0)
@@ -197,9 +198,39 @@ def test_sounds_play_on_a_device_and_mute_stops_them(game, monkeypatch):
     speaker = Speaker(sounds)
     for playing in (False, True):
         speaker.toggle()
-        speaker.play(list(sounds)[-1])
+        speaker.play(list(sounds)[-1:])
         assert pygame.mixer.get_busy() == playing
     pygame.mixer.quit()
+
+
+@pytest.mark.parametrize(
+    "place, letter, key",
+    [("W", "z", "w"), ("A", "q", "a"), ("Z", "w", "z"), ("SEMICOLON", "m", "m")]  # French
+    + [("C", "с", "c"), ("P", "з", "p"), ("W", "ц", "w")]  # Russian
+    + [("Y", "z", "z"), ("SPACE", " ", " ")],  # German
+)
+def test_steering_keys_go_by_their_place_on_any_keyboard(place, letter, key):
+    event = pygame.event.Event(
+        pygame.KEYDOWN, key=ord(letter), scancode=getattr(pygame, f"KSCAN_{place}")
+    )
+    assert key_of(event) == ord(key)
+
+
+def test_the_easy_flappy_rival_always_passes_a_pipe():
+    script = importlib.import_module("flappy.runinteractive")
+    rival = script.load_rival(script.Options(versus="easy"))
+    for seed in range(40):
+        rival.start(script.Options().new_games(1, seed), seed)
+        while not (rival.game["over"] or rival.game["score"]):
+            rival.move()
+        assert rival.game["score"] == 1
+
+
+@pytest.mark.parametrize("game, score", [("tetris", 1234), ("snake", 17), ("flappy", 9)])
+def test_best_scores_of_a_released_version_are_read(game, score):
+    scores_file().parent.mkdir()
+    scores_file().write_bytes((DATA / "best-scores-v2.txt").read_bytes())
+    assert new_round(game).board._best.score == score
 
 
 def test_two_windows_keep_each_others_best_scores():

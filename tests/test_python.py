@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 from common import UserError
-from common.evaluation import games as evaluator
+from common import evaluation as evaluator
 from common.evaluation import interval, play
 from tests import scripts
 from tests.scripts import ROOT, call, succeed
@@ -229,19 +229,23 @@ def test_each_look_is_scored_apart():
 @pytest.mark.parametrize("cores", [1, 3])
 def test_games_do_not_depend_on_the_cores_and_can_be_abandoned(cores, monkeypatch):
     player = load("tetris", "dt10", height=6).player
-    whole = play(player, 600, 1, 100)
+    whole, part = player.config.new_games(600, 1), player.config.new_games(500, 1, 100)
+    assert play(player, whole, 100)
     monkeypatch.setattr(evaluator, "CORES", cores)
-    assert np.array_equal(play(player, 500, 1, 100, first=100), whole[100:])
+    assert play(player, part, 100) and np.array_equal(part, whole[100:])
     stop = threading.Event()
     threading.Timer(0.1, stop.set).start()
     endless = load("tetris", "dt20", height=40).player
-    assert play(endless, 100, 1, 0, stopped=stop.is_set) is None
+    assert not play(endless, endless.config.new_games(100, 1), 0, stopped=stop.is_set)
 
 
-def test_a_film_starts_at_a_step_and_shows_the_end():
+def test_a_film_starts_at_a_step_and_shows_the_end(monkeypatch):
+    scenes = []
+    monkeypatch.setattr("common.ui.screens.Terminal.show", lambda _, more: scenes.extend(more))
     steps = evaluate("tetris", "dt10", height=6, episodes=3).episodes[2]["steps"]
     for start, first in [(-3, steps - 3), (5, 5), (-(10**9), 0), (10**5, steps)]:
-        scenes = list(film("tetris", "dt10", height=6, game=2, start=start).scenes())
+        scenes.clear()
+        film("tetris", "dt10", height=6, game=2, start=start, ansi=True).play()
         assert (scenes[0].moment, scenes[-1].moment) == ((2, first), (2, steps))
     with ThreadPoolExecutor() as pool:  # it needs neither a display nor the main thread
         pool.submit(lambda: film("snake", "random", start=-1).save("à b.gif")).result()

@@ -3,6 +3,7 @@
 pytest tests/test_resuming.py --thorough -n 2    # twenty kills of every agent
 """
 
+import csv
 import itertools
 import os
 import random
@@ -14,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from common.run import checkpoint
-from common.run import run as run_module
+from common import checkpoint
+from common import run as run_module
 from tests.scripts import (
     DATA,
     QUICK,
@@ -26,6 +27,7 @@ from tests.scripts import (
     evaluate,
     finish,
     fork,
+    log_of,
     newest_run,
     start,
     succeed,
@@ -52,6 +54,9 @@ OTHERS = {
     "tetris-ddqn-plain": f"{TINY_DQN} --n-step 2",
     "tetris-ppo-plain": TINY_PPO,
     "snake-ppo-plain": f"{TINY_PPO} --first-board 4x4",
+    "tetris-ppo-raw": f"{TINY_PPO} --more-heights 8",
+    "tetris-ddqn-raw": f"{TINY_DQN} --n-step 2",
+    "snake-ppo-raw": TINY_PPO,
     "snake-lstm": TINY_DQN,
     "snake-rnn": TINY_DQN,
     "snake-rescnn": f"{TINY_DQN} --steps 200",
@@ -114,14 +119,15 @@ def kill_in_save(number):
 
 def kill_unsaved(rows):
     """Die with rows in the log that came after the last checkpoint."""
-    write, written = run_module.Logbook.write, itertools.count()
+    write, written = run_module.Log.add, itertools.count()
 
     def writing(*arguments):
         write(*arguments)
+        arguments[0].flush()
         if next(written) == rows:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    run_module.Logbook.write, run_module.CHECKPOINT_SECONDS = writing, 1e9
+    run_module.Log.add, run_module.CHECKPOINT_SECONDS = writing, 1e9
 
 
 def fill_disk(size, saving):
@@ -184,11 +190,15 @@ def test_ctrl_c_sigterm_and_kill_9_at_a_terminal():
     assert_same_run(run, train("tetris", flags, out="whole"))
 
 
-@pytest.mark.parametrize("saved", sorted(DATA.glob("v*/*")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "saved", sorted(DATA.glob("v*/*")), ids=lambda path: "-".join(path.parts[-2:])
+)
 def test_files_from_each_released_format_open_whole(saved):
     """Never make these files again: a change that cannot read them needs a migration."""
     game, _, agent = saved.name.partition("-")
     run = shutil.copytree(saved, Path("models", game, agent))
+    if (saved / "log").exists():
+        shutil.copytree(saved / "log", log_of(run))
     played = evaluate(game, "--episodes 2 --max-steps 20 --model", run / "best_model.h5")
     assert played["agent"] == agent and all(each["steps"] for each in played["episodes"])
 
@@ -209,8 +219,15 @@ def test_files_from_each_released_format_open_whole(saved):
             assert np.array_equal(before[name][field], after[name][field]), name
     config = checkpoint.read_header(run, game)["config"]
     assert config.items() >= checkpoint.read_header(saved, game)["config"].items()
-    assert config.get("top_out", "overflow") == "overflow"
+    assert saved.match("v2/*") or config.get("top_out", "overflow") == "overflow"
 
     steps = 2 * checkpoint.read_header(run, game)["steps"]
     assert "Finished" in succeed(f"{game}/main.py --steps {steps} --episodes 0 --resume", run)
     assert checkpoint.read_header(run, game)["steps"] >= steps
+    for path in saved.glob("log/*.csv"):  # the old rows stay, and may have gained columns
+        old = list(csv.DictReader(path.read_text().splitlines()))
+        new = list(csv.DictReader((log_of(run) / path.name).read_text().splitlines()))
+        assert len(new) > len(old) and all(
+            a.items() <= b.items() for a, b in zip(old, new, strict=False)
+        )
+    assert not list(log_of(run).glob("*edited*"))

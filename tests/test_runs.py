@@ -1,5 +1,6 @@
 """A run keeps the right model, and loses nothing to what goes on around it."""
 
+import itertools
 import json
 import os
 import signal
@@ -14,16 +15,15 @@ import pytest
 import flappy.main
 import snake.main
 import tetris.main
-from common import UserError, modelfile
-from common.backend import files, shell
-from common.run import checkpoint, folders
-from common.run import run as run_module
-from common.run.best import BestModel, clearly_worse
-from common.run.signals import Stopped
+from common import UserError, checkpoint, console, files, modelfile
+from common import run as run_module
+from common.best import BestModel, clearly_worse
+from common.script import Stopped
 from tests.scripts import (
     QUICK,
     ROOT,
     TINY_DQN,
+    TINY_PPO,
     assert_same_run,
     call,
     finish,
@@ -55,20 +55,96 @@ def test_only_a_clear_loss_counts_against_a_later_model():
     assert clearly_worse(games([9, 9, 9]), games([99, 99, 99], capped=True))
 
 
+def test_a_few_games_cannot_excuse_a_large_loss():
+    assert clearly_worse(games([228]), games([32_986]))
+    assert clearly_worse(games([200, 250]), games([32_986, 300]))
+
+
+def test_the_highest_scoring_model_is_never_deleted():
+    best = BestModel(Path(), {})
+    for step, scores in enumerate([[90, 130], [130, 88], [129, 88], [128, 88], [127, 88]]):
+        played = np.rec.fromarrays([scores, [True] * 2], names="score,over")
+        best.consider(modelfile.Table("table", np.array([step])), played, np.mean(scores), step)
+        best.remove_old_snapshots()
+    assert sorted(weights(path).item() for path in Path().glob("score-*")) == [0, 2, 3, 4]
+
+
+def test_a_model_is_chosen_on_every_board_that_the_run_trains_on(monkeypatch):
+    """Each later model plays its own board as well as the first did, and the others worse."""
+    evaluations, boards = itertools.count(), set()
+
+    def worse_elsewhere(player, games, cap, stopped):
+        boards.update(games["columns"].tolist())
+        games["over"], games["score"] = True, np.where(games["columns"] == 12, 143, 399)
+        games["score"][games["columns"] == 20] *= next(evaluations) == 0
+        return True
+
+    monkeypatch.setattr(run_module, "play", worse_elsewhere)
+    run = train("snake", f"--agent ppo-plain {TINY_PPO} --eval-games 32")
+    assert boards == {6, 8, 12, 16, 20} and [path.name for path in run.glob("score-*")] == [
+        "score-143-step-0.h5"
+    ]
+
+
+def test_a_stopped_run_scores_its_last_model_and_keeps_it_if_it_is_the_best(monkeypatch):
+    flags = f"{TABLE} --episodes 4000 --evaluations 1 --games-per-row 100 --eval-steps 2000"
+    succeed(f"{flags} --out whole")
+    going = run_module.Run.going
+
+    def stopping(run):
+        if run.progress >= 0.95:
+            signal.raise_signal(signal.SIGINT)
+        return going(run)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(run_module.Run, "going", stopping)
+        assert call(flags)[0] == 130
+    run = newest_run("flappy")
+    assert rows(run, "evaluations.csv")[-1]["episode"] == "3800"
+    assert np.array_equal(weights(run / "best_model.h5"), weights(run / "final_model.h5"))
+    succeed("flappy/main.py --resume", run)
+    assert_same_run(run, newest_run("flappy", "whole"))
+
+
+def test_evaluations_and_gifs_go_from_beginner_to_expert_and_a_target_ends_the_run():
+    output = succeed(f"{TABLE} --episodes 25600 --gifs 3 --eval-steps 9000 --target-score 100")
+    run = newest_run("flappy")
+    table = rows(run, "evaluations.csv")
+    assert [int(row["episode"]) for row in table[:6]] == [0, 100, 200, 400, 800, 1600]
+    assert [float(row["eval_score"]) >= 100 for row in table] == [False] * (len(table) - 1) + [True]
+    last = {name: float(cell or 0) for name, cell in table[-1].items()}
+    assert last["score_per_death"] == pytest.approx(
+        32 * last["eval_score"] / (32 - last["eval_capped"])
+    )
+    filmed = sorted(int(path.stem[5:]) for path in log_of(run).glob("step-*.gif"))
+    assert len(filmed) == 3 and (filmed[0], filmed[-1]) == (0, last["step"])
+    assert "Finished" in output and "Resume" not in output
+    succeed("flappy/main.py --target-score 150 --resume", run)
+    assert float(rows(run, "evaluations.csv")[-1]["eval_score"]) >= 150
+
+
+def test_the_log_has_the_mean_reward_and_a_policys_entropy():
+    flags = f"{TINY_PPO} --frame-reward 0.25 --death-reward 0 --drill 0"
+    table = rows(train("flappy", flags))
+    chances = np.array([1, 11]) / 12  # of a flap and a glide, at first
+    assert {row["reward"] for row in table} == {"0.25"}
+    assert float(table[0]["entropy"]) == pytest.approx(-(chances * np.log(chances)).sum(), abs=0.15)
+    for row in rows(train("flappy", "--agent qtable-classic --episodes 5 --memory 1000")):
+        assert float(row["reward"]) == pytest.approx(-10 / float(row["duration"]))
+
+
 def test_small_losses_do_not_add_up_to_a_bad_best_model():
-    best, noise = BestModel(Path(), None), np.array([-20, 20] * 8)
+    best, noise = BestModel(Path(), {}), np.array([-20, 20] * 8)
     for step, mean in enumerate([100, 95, 90, 85, 80, 75, 70]):
-        played = np.rec.fromarrays(
-            [mean + noise * (-1) ** step, [False] * 16], names="score,capped"
-        )
-        best.consider(modelfile.Table("table", np.array([mean])), played, step)
-    assert weights(best.path).tolist() == [85] == [best.state["score"]]
+        played = np.rec.fromarrays([mean + noise * (-1) ** step, [True] * 16], names="score,over")
+        best.consider(modelfile.Table("table", np.array([mean])), played, mean, step)
+    assert weights(best.update_file()).tolist() == [85] == [best.state["score"]]
 
 
 def test_when_every_game_is_capped_the_final_model_is_the_best():
     flags = "--agent survival --height 20 --randomizer bag --steps 6000 --evaluations 6"
     run = train("tetris", f"{flags} --eval-games 8 --eval-steps 15")
-    assert {row["eval_capped"] for row in rows(run, "evaluations.csv")[1:]} == {"8"}
+    assert {row["eval_capped"] for row in rows(run, "evaluations.csv")[-5:]} == {"8"}
     assert np.array_equal(weights(run / "best_model.h5"), weights(run / "final_model.h5"))
 
 
@@ -96,7 +172,7 @@ def test_two_processes_cannot_train_in_one_run():
     succeed(f"{TABLE} --episodes 20")
     run = newest_run("flappy")
     before = rows(run)
-    with folders.locked(run):
+    with run_module._lock(run):
         second = start("flappy/main.py --episodes 40 --resume", run)
         assert "another process" in finish(second, status=1)
     assert rows(run) == before
@@ -113,7 +189,7 @@ def test_files_that_another_program_holds_cost_no_training(monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", as_on_windows)
-        patch.setattr(files, "PATIENCE", [0])
+        patch.setattr(files, "WAITS", [0])
         status, out, err = call(f"tetris/main.py {QUICK} {TINY_DQN}")
     assert not status and "another program has it open" in err
     named = Path(out.split("Model:")[1].splitlines()[0].strip())
@@ -132,14 +208,18 @@ def test_logs_plots_and_films_that_fail_cost_no_model():
 def test_a_stop_in_an_evaluation_saves_and_the_resumed_run_is_the_same(monkeypatch):
     whole, play = train("tetris", TINY_DQN, out="whole"), run_module.play
 
-    def endless(player, count, seed, cap, stopped):
-        signal.raise_signal(signal.SIGINT)
-        return play(player, 10**5, seed, 0, stopped=stopped)
+    calls = itertools.count()
+
+    def endless(player, games, cap, stopped):
+        if next(calls) == 3:
+            signal.raise_signal(signal.SIGINT)
+            games, cap = games.repeat(10**4), 0
+        return play(player, games, cap, stopped)
 
     with monkeypatch.context() as patch:
         patch.setattr(run_module, "play", endless)
         status, out, _ = call(f"tetris/main.py {QUICK} {TINY_DQN}")
-    assert status == 130 and "Stopped and saved after 200 steps" in out
+    assert status == 130 and "Stopped and saved after 32 steps" in out
     succeed("tetris/main.py --resume", newest_run("tetris"))
     assert_same_run(whole, newest_run("tetris"))
 
@@ -197,7 +277,7 @@ def test_other_projects_keras_settings_and_a_narrow_console_change_nothing(monke
 def test_printed_commands_are_quoted_for_windows(word, typed, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "name", "nt")
-        result = shell.quoted(word)
+        result = console.quoted(word)
     assert result == typed
 
 
@@ -220,7 +300,7 @@ def test_train_from_python_is_the_script_also_off_the_main_thread():
 
 
 def test_ctrl_c_in_python_saves_and_then_interrupts(monkeypatch):
-    monkeypatch.setattr(run_module.Bar, "move_to", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(run_module.Run, "show", lambda *_: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt) as stop:
         flappy.main.train("qtable-classic", grid=10, memory=1000)
     assert stop.type is Stopped and (newest_run("flappy") / "best_model.h5").exists()

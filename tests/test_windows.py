@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from common.ui import panel
-from common.ui.best import BestScore
+from common.ui.scores import BestScore
 from snake import game as snake
 from tests.scripts import QUICK, Desktop, finish, wait_until
 from tetris import game as tetris

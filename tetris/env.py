@@ -21,6 +21,18 @@ MASKS = rules.LEGAL.astype(np.int8)  # the type that `Discrete.sample` takes
 CLOCK = pygame.time.Clock()  # paces the window, of which a process has one
 
 
+def _open_window(size: tuple[int, int]) -> pygame.Surface:
+    """Under X11, Mesa can crash with TensorFlow, so the window is opened without it."""
+    pygame.display.init()
+    if pygame.display.get_driver() != "x11" or "SDL_FRAMEBUFFER_ACCELERATION" in os.environ:
+        return pygame.display.set_mode(size)
+    os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"
+    try:
+        return pygame.display.set_mode(size)
+    finally:
+        del os.environ["SDL_FRAMEBUFFER_ACCELERATION"]
+
+
 class TetrisEnv(gymnasium.Env):
     """One game. `games` is its whole state, as an array of one record."""
 
@@ -95,12 +107,32 @@ class TetrisEnv(gymnasium.Env):
         return self._seen()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if isinstance(action, np.ndarray):
+            action = action.item() if action.size == 1 else action.tolist()
         if action not in range(self._actions):
             raise ValueError(f"an action must be in {self.action_space}, not {action!r}")
         self._action[0], score = action, self.games["score"].item()
         self.play(self.games, self._action)
         observation, info = self._seen()
         return observation, float(info["score"] - score), self.games["over"].item(), False, info
+
+    def action_masks(self) -> np.ndarray:
+        """Which actions are distinct and inside the walls, for MaskablePPO."""
+        return (
+            np.ones(rules.KEYS, bool) if self._keys else rules.LEGAL[self.games["piece"][0]].copy()
+        )
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
+        """For `gymnasium.utils.play`. For the key-press game, give it `noop=7`. A placement
+        is a digit, with Q, W or E held to turn the piece."""
+        if self._keys:
+            keys = [pygame.K_LEFT, pygame.K_RIGHT, pygame.K_DOWN, pygame.K_UP, *b"z cx"]
+            return {(key,): action for action, key in enumerate(keys)}
+        return {
+            (pygame.K_0 + column, *held): turns * rules.WIDTH + column
+            for turns, held in enumerate([b"", b"q", b"w", b"e"])
+            for column in range(rules.WIDTH)
+        }
 
     def render(self) -> Any:
         return self.picture(self.games[0])
@@ -109,12 +141,9 @@ class TetrisEnv(gymnasium.Env):
         surface = render.draw(game, steered=self._keys)
         if self.render_mode != "human":
             return pygame.surfarray.array3d(surface).swapaxes(0, 1) if self.render_mode else None
-        pygame.display.init()
-        if pygame.display.get_driver() == "x11":  # Mesa can crash with TensorFlow, so keep it out
-            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         screen = pygame.display.get_surface()
         if screen is None or screen.get_size() != surface.get_size():
-            screen = pygame.display.set_mode(surface.get_size())
+            screen = _open_window(surface.get_size())
         screen.blit(surface, (0, 0))
         pygame.event.pump()
         pygame.display.flip()
@@ -151,6 +180,8 @@ class TetrisVectorEnv(VectorEnv):
             seed = [None] * count if seed is None else range(seed, seed + count)
         if len(seed) != count:
             raise ValueError(f"expected one seed or a list of {count}, not a list of {len(seed)}")
+        if seed[0] is not None:
+            super().reset(seed=int(seed[0]))  # seeds `np_random`
         which = np.array(options.get("reset_mask", [True] * count))
         if which.shape != (count,) or which.dtype != np.bool_:
             raise ValueError(f"'reset_mask' must be an array of {count} booleans")
@@ -182,6 +213,11 @@ class TetrisVectorEnv(VectorEnv):
             self.render()
         observations, info = self._single.observe(self.games)
         return observations, info | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}
+
+    def action_masks(self) -> np.ndarray:
+        if self._single._keys:
+            return np.ones((self.num_envs, rules.KEYS), bool)
+        return rules.LEGAL[self.games["piece"]]
 
     def render(self) -> Any:
         """A picture of each game, or the first game in a window."""

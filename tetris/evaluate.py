@@ -10,7 +10,9 @@ from pathlib import Path
 
 if __name__ == "__main__":  # run the code beside this file, whatever else is installed
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    import common.backend.start  # noqa: F401
+    import common.script
+
+    common.script.start()
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,9 +20,9 @@ from typing import Any
 import numpy as np
 
 from common import flags
-from common.backend.script import script
-from common.evaluation.result import EvaluateOptions, Result, print_result, score
-from tetris.agents import ROSTER
+from common.report import EvaluateOptions, Result, print_result, score
+from common.script import script
+from tetris.agents import CATALOG
 from tetris.game import endings
 from tetris.settings import AgentRules
 
@@ -36,7 +38,7 @@ DEFAULTS = Options(episodes=20, max_steps=200_000)
 def evaluate(agent: Any = None, **keywords: Any) -> Result:
     """Score an agent, a name, a model's file or a function. The keywords are the flags."""
     options = flags.override(DEFAULTS, **keywords)
-    return score(ROSTER.pick(agent, options), options, "points", _details)
+    return score(CATALOG.pick(agent, options), options, "points", _details)
 
 
 def _details(games: np.ndarray) -> dict[str, np.ndarray]:

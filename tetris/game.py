@@ -10,8 +10,8 @@ import os
 from typing import Any
 
 import numpy as np
-from numba import njit
-from numba.cpython.unsafe.numbers import leading_zeros
+from numba import config, njit, types
+from numba.extending import intrinsic
 
 WIDTH = 10
 MIN_HEIGHT, MAX_HEIGHT = 4, 40
@@ -154,10 +154,10 @@ def _next_piece(game: Game) -> int:
     """Take the front of the queue, and draw a piece for its back."""
     while True:
         game.random = game.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        drawn = np.int64(game.random >> np.uint64(32)) * PIECES >> 32
-        if game.uniform or not game.bag >> drawn & 1:
+        drawn = (np.int64(game.random >> np.uint64(32)) * PIECES) >> 32
+        if game.uniform or not (game.bag >> drawn) & 1:
             break
-    game.bag = (game.bag | 1 << drawn) % ((1 << PIECES) - 1)  # all seven out: a new bag
+    game.bag = (game.bag | (1 << drawn)) % ((1 << PIECES) - 1)  # all seven out: a new bag
     front = game.queue[0]
     for i in range(PREVIEWS - 1):
         game.queue[i] = game.queue[i + 1]
@@ -172,17 +172,31 @@ def _spawn(game: Game, piece: int) -> None:
     game.x, game.y = SPAWN_LEFT[piece] + shape.left, game.height - shape.top - shape.height
 
 
+@intrinsic
+def _leading_zeros(_typing: Any, integer: Any) -> Any:
+    """One instruction of the processor, for which numba has no function."""
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.ctlz(args[0], context.get_constant(types.boolean, False))
+
+    return integer(integer), emit
+
+
+if config.DISABLE_JIT:  # the same in plain Python, for --debug
+    _leading_zeros = lambda integer: 64 - int(integer).bit_length()  # noqa: E731
+
+
 @njit(cache=CACHE, forceinline=True)
 def column_height(column: int) -> int:
-    return 64 - leading_zeros(column)
+    return 64 - _leading_zeros(column)
 
 
 @njit(cache=CACHE, forceinline=True)
 def _remove_rows(columns: np.ndarray, rows: int) -> None:
     while rows:
-        below = (1 << column_height(rows) - 1) - 1  # everything under the highest of them
+        below = (1 << (column_height(rows) - 1)) - 1  # everything under the highest of them
         for x in range(WIDTH):
-            columns[x] = columns[x] & below | columns[x] >> 1 & ~below
+            columns[x] = (columns[x] & below) | ((columns[x] >> 1) & ~below)
         rows &= below
 
 
@@ -220,12 +234,13 @@ def _lock(game: Game) -> None:
     shape = SHAPES[game.piece, game.rotation]
     full = _settle(game.columns, shape, game.x, game.y)
     for bit in range(3):
-        if game.piece >> bit & 1:
+        if (game.piece >> bit) & 1:
             _stamp(game.paint[bit], shape, game.x, game.y)
         _remove_rows(game.paint[bit], full)
     lines = 0
     while full:
-        full, lines = full & full - 1, lines + 1
+        full &= full - 1  # clears the lowest bit
+        lines += 1
     game.score += (level(game) // 2 + 1) * points(lines)
     game.lines += lines
     game.pieces += 1
@@ -314,7 +329,7 @@ def _fits(game: Game, rotation: int, x: int, y: int) -> bool:
         return False
     overlap = 0
     for i in range(shape.width):
-        overlap |= game.columns[x + i] & shape.columns[i] << y
+        overlap |= game.columns[x + i] & (shape.columns[i] << y)
     return overlap == 0
 
 
@@ -390,9 +405,9 @@ def screen(games: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for i, game in enumerate(games):
         for row in range(height):
             for x in range(WIDTH):
-                boards[i, row, x] = game.columns[x] >> height - 1 - row & 1
+                boards[i, row, x] = (game.columns[x] >> (height - 1 - row)) & 1
         shape = SHAPES[game.piece, game.rotation]
         for y in range(min(shape.height, height - game.y)):
             for x in range(shape.width):
-                pieces[i, height - 1 - game.y - y, game.x + x] = shape.columns[x] >> y & 1
+                pieces[i, height - 1 - game.y - y, game.x + x] = (shape.columns[x] >> y) & 1
     return boards, pieces

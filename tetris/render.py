@@ -25,17 +25,17 @@ SIDE, SMALL = 96, 18  # pixels: the strip for the hold and the queue, and a cell
 def cells(piece: int, rotation: int, x: int, y: int) -> Iterator[tuple[int, int]]:
     """The column and row of each cell of a piece."""
     for i, bits in enumerate(SHAPES[piece, rotation]["columns"].tolist()):
-        yield from ((x + i, y + j) for j in range(4) if bits >> j & 1)
+        yield from ((x + i, y + j) for j in range(4) if (bits >> j) & 1)
 
 
 def stack(game: Game) -> dict[tuple[int, int], int]:
     """The piece that filled each full cell of the board."""
     planes = zip(game["columns"].tolist(), *game["paint"].tolist(), strict=True)
     return {
-        (x, y): (ones >> y & 1) + 2 * (twos >> y & 1) + 4 * (fours >> y & 1)
+        (x, y): ((ones >> y) & 1) + 2 * ((twos >> y) & 1) + 4 * ((fours >> y) & 1)
         for x, (column, ones, twos, fours) in enumerate(planes)
         for y in range(column.bit_length())
-        if column >> y & 1
+        if (column >> y) & 1
     }
 
 

@@ -11,19 +11,21 @@ from pathlib import Path
 
 if __name__ == "__main__":  # run the code beside this file, whatever else is installed
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    import common.backend.start  # noqa: F401
+    import common.script
+
+    common.script.start()
 
 from collections import deque
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import pygame
 
 from common import flags
-from common.backend.script import script
-from common.ui import byhand
-from common.ui.play import Play
-from common.ui.versus import Contest, Level, Rival
+from common.script import script
+from common.ui.byhand import GameWindow, HandOptions, Play, Scoreboard
+from common.ui.versus import Level, Match, Rival
 from tetris import game as rules
 from tetris import render
 from tetris.controls import MAX_LEVEL, Controls
@@ -42,7 +44,7 @@ CLEAR_SECONDS, RIVALS_DROP_SECONDS = 0.3, 0.25
 
 
 @dataclass(frozen=True)
-class Options(KeyRules, byhand.HandOptions):
+class Options(KeyRules, HandOptions):
     level: Annotated[int, flags.whole(0, MAX_LEVEL)] = 0
     """The level to start at. Higher ones fall faster and score more."""
 
@@ -70,11 +72,11 @@ class Tetris(Play):
         "Space": "hard drop",
         "C": "hold",
     }
-    CONTEST = Contest("points", "pieces", 100, "100 pieces", LEVELS)
+    MATCH = Match("points", "pieces", 100, "100 pieces", LEVELS)
 
     def __init__(self, options: Options, seed: int) -> None:
         super().__init__(
-            rules.new_games(1, seed, 0, options.height, options.randomizer, levels=True)
+            rules.new_games(1, seed, 0, options.height, options.randomizer, levels=True), seed
         )
         # The engine reads the level from the lines, so a later start is credited with some.
         self.game["lines"] = self._credited = options.level * rules.LINES_PER_LEVEL
@@ -94,14 +96,14 @@ class Tetris(Play):
             self._repeat_in[key] = REPEATS[action][0]
         self.started = True
 
-    def advance(self, seconds: float) -> None:
+    def advance(self, seconds: float, held: set[int]) -> None:
         controls = self._controls
         if controls.full_rows:
             self._cleared_for += seconds
             if self._cleared_for >= CLEAR_SECONDS:
                 controls.full_rows, self._cleared_for = [], 0
         if self._is_live():
-            self._repeat_held_keys(seconds)
+            self._repeat_held_keys(seconds, held)
         while self._actions and self._is_live():
             controls.press(self._actions.popleft())
         if self._is_live():
@@ -110,10 +112,9 @@ class Tetris(Play):
     def _is_live(self) -> bool:
         return self.started and not self.ended and not self._controls.full_rows
 
-    def _repeat_held_keys(self, seconds: float) -> None:
+    def _repeat_held_keys(self, seconds: float, held: set[int]) -> None:
         """Of left and right, only the one that was pressed last repeats."""
-        held = pygame.key.get_pressed()
-        self._repeat_in = {key: wait for key, wait in self._repeat_in.items() if held[key]}
+        self._repeat_in = {key: wait for key, wait in self._repeat_in.items() if key in held}
         newest = {self.CONTROLS[key] == rules.DOWN: key for key in self._repeat_in}
         for key in newest.values():
             self._repeat_in[key] -= seconds
@@ -149,16 +150,43 @@ class Tetris(Play):
         return render.draw(game, False, zoom)
 
 
+def load_rival(options: Options) -> Rival | None:
+    if options.versus is None:
+        return None
+    from tetris.agents import load  # only a match needs the agents
+
+    return Rival(
+        options.versus,
+        Tetris.MATCH,
+        lambda name: load(name, height=options.height, randomizer=options.randomizer),
+    )
+
+
+def play_one_game(window: GameWindow, play: Tetris, board: Scoreboard) -> None:
+    while window.open:
+        seconds = window.tick()  # waits for the next frame. In a pause it gives 0
+        for key in window.game_keys(play):
+            if board.asks_for_new_game(key):
+                return
+            if not play.ended:
+                play.press(key)
+        if not window.paused:
+            play.advance(seconds, window.held)
+            board.advance(seconds)
+        window.speaker.play(play.heard)
+        window.show(board)
+
+
 @script
 def main() -> None:
-    options = byhand.parse(Options(), __doc__)
-
-    def load_agent(name: str | None) -> Any:
-        from tetris.agents import load  # only a match needs the agents
-
-        return load(name, height=options.height, randomizer=options.randomizer)
-
-    byhand.run(Tetris, options, load_agent)
+    options = flags.parse(Options(), __doc__)
+    with GameWindow(Tetris) as window:
+        rival = load_rival(options)
+        window.get_ready(Tetris(options, 0), rival)
+        while window.open:
+            play = Tetris(options, options.next_seed())
+            with closing(Scoreboard(play, rival, options)) as board:
+                play_one_game(window, play, board)
 
 
 if __name__ == "__main__":

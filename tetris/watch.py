@@ -1,53 +1,46 @@
-"""An agent's games as scenes, for the demo, the GIFs and the versus window."""
+"""An agent's games as scenes, for the demo, the GIFs and --render."""
 
-import functools
-import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pygame
 
 from common.evaluation import Player
-from common.evaluation.moves import moves
 from common.ui import panel
-from common.ui.playback import Scene, last_scene
+from common.ui.scenes import Scene
 from tetris import render
-from tetris.game import Game, landing, step_keys
+from tetris.game import Game, landing
 
 KEY_NAMES = ["left", "right", "down", "turn right", "turn left", "drop", "hold", "wait"]
 KEYBOARD_HEIGHT = 64
 KEY_SECONDS, TURN_SECONDS, SLIDE_SECONDS, FALL_SECONDS = 0.1, 0.07, 0.04, 0.012
 
 
-def scenes(
-    player: Player,
-    seed: int,
-    episodes: int = sys.maxsize,
-    cap: int = 0,
-    first: int = 0,
-    start: int = 0,
-) -> Iterator[Scene]:
-    steered = player.step is step_keys
-    for number, game, values in moves(player, seed, episodes, cap, first, start):
-        stats: dict[str, Any] = {"agent": player.name, "game": number}
-        stats |= {name: game[name] for name in ("score", "lines", "pieces")}
-        if values is None:
-            yield last_scene(_scene(number, game, values, stats, 0, steered), game, "points")
-        elif steered:
-            stats["key"] = KEY_NAMES[values.argmax()]
-            yield _scene(number, game, values, stats, KEY_SECONDS, steered)
-        else:
-            for seconds in _fly(game, int(values.argmax())):
-                yield _scene(number, game.copy(), values, stats, seconds, steered)
+def scenes(player: Player, number: int, game: Game, values: np.ndarray | None) -> list[Scene]:
+    """The scenes of a move in game `number`. At the game's end, `values` is None."""
+    game = game.copy()
+    steered = player.config.keys
+    stats: dict[str, Any] = {"agent": player.config.agent, "game": number}
+    stats |= {name: game[name] for name in ("score", "lines", "pieces")}
 
+    def scene(game: Game, seconds: float) -> Scene:
+        draw = partial(_draw_keys if steered else _draw_placements, game, values)
+        return Scene(
+            draw, partial(render.text, game, steered), stats, seconds, (number, game["steps"])
+        )
 
-def _scene(
-    number: int, game: Game, values: Any, stats: dict[str, Any], seconds: float, steered: bool
-) -> Scene:
-    draw = functools.partial(_draw_keys if steered else _draw_placements, game, values)
-    text = functools.partial(render.text, game, steered)
-    return Scene(draw, text, stats, seconds, (number, game["steps"]))
+    if values is None:
+        return [
+            scene(game, 0).as_ending(
+                "GAME OVER" if game["over"] else "CAPPED", "points", game["score"]
+            )
+        ]
+    if steered:
+        stats["key"] = KEY_NAMES[values.argmax()]
+        return [scene(game, KEY_SECONDS)]
+    return [scene(game.copy(), seconds) for seconds in _fly(game, int(values.argmax()))]
 
 
 def _fly(game: Game, placement: int) -> Iterator[float]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pygame
 
-from common.backend.console import muted_stderr
+from common.console import muted_stderr
 
 RATE = 22_050
 
@@ -47,9 +47,12 @@ class Speaker:
                 for name, wave in waves.items()
             }
 
-    def play(self, name: str) -> None:
+    def play(self, names: list[str]) -> None:
+        """Play these sounds, and empty the list."""
         if self._sounds and not self.muted:
-            self._sounds[name].play()
+            for name in names:
+                self._sounds[name].play()
+        names.clear()
 
     def toggle(self) -> None:
         self.muted = not self.muted

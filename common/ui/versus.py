@@ -20,13 +20,13 @@ class Level:
 
     agent: str | None
     slips: float = 0
-    """The chance that it plays its second choice, if that does not end its game at once."""
+    """The chance that it plays its second choice, once it has scored, unless that is fatal."""
     endless: bool = False
     """Play with no finish line, so that an agent that never loses cannot be beaten."""
 
 
 @dataclass(frozen=True)
-class Contest:
+class Match:
     """A game's rule for a match: the higher score wins, once the field `clock` is at `length`."""
 
     unit: str
@@ -58,25 +58,25 @@ class Contest:
 class Rival:
     """An agent at a level, with its copy of your game."""
 
-    def __init__(self, name: str, contest: Contest, load: Callable[[str | None], Any]) -> None:
+    def __init__(self, name: str, match: Match, load: Callable[[str | None], Any]) -> None:
         """`name` is a level, or what `load` takes: an agent, a file or nothing."""
-        level = contest.levels.get(name.lower(), Level(name or None))
+        level = match.levels.get(name.lower(), Level(name or None))
         try:
             self.player = load(level.agent).player
         except UserError as error:
-            if name.lower() in contest.levels:
+            if name.lower() in match.levels:
                 raise
-            levels = ", ".join(contest.levels)
+            levels = ", ".join(match.levels)
             raise UserError(
                 f"{error}\n--versus takes an agent, a model file, or {levels}."
             ) from None
-        self.name = name.lower() if name.lower() in contest.levels else self.player.name
-        self.contest = replace(contest, length=math.inf) if level.endless else contest
+        self.name = name.lower() if name.lower() in match.levels else self.player.config.agent
+        self.match = replace(match, length=math.inf) if level.endless else match
         self._slips = level.slips
 
     def description(self) -> str:
         slips = f", with a {self._slips * 100:g}% chance of its second-best move"
-        return f"Your rival is the agent {self.player.name}{slips if self._slips else ''}."
+        return f"Your rival is the agent {self.player.config.agent}{slips if self._slips else ''}."
 
     def start(self, games: np.ndarray, seed: int) -> None:
         self._games = games.copy()
@@ -88,7 +88,7 @@ class Rival:
 
     def move(self) -> None:
         best, second = np.argsort(-self.player.values(self._games)[0], kind="stable")[:2].tolist()
-        slips = self._luck.random() < self._slips and self._survives(second)
+        slips = self._luck.random() < self._slips and self.game["score"] and self._survives(second)
         self.before, self.action, self.age = self.game.copy(), second if slips else best, 0
         self.player.step(self._games, np.array([self.action]))
 
@@ -99,13 +99,13 @@ class Rival:
 
     def follow(self, yours: Any, seconds: float) -> None:
         """Keep up with your game. Once that is done, play on, ever faster, to the verdict."""
-        contest = self.contest
+        match = self.match
         self.age += seconds
-        self._alone += seconds * contest.is_done(yours)
+        self._alone += seconds * match.is_done(yours)
         deadline = time.perf_counter() + THINKING_SECONDS
         for _ in range(1 + int(self._alone * 10)):
-            behind = self.game[contest.clock] < yours[contest.clock] or contest.is_done(yours)
-            if not behind or contest.is_done(self.game) or contest.verdict(yours, self.game):
+            behind = self.game[match.clock] < yours[match.clock] or match.is_done(yours)
+            if not behind or match.is_done(self.game) or match.verdict(yours, self.game):
                 break
             self.move()
             if time.perf_counter() > deadline:

@@ -1,5 +1,6 @@
 """A pygame window, with the keys that mean the same in every game."""
 
+import contextlib
 import os
 import warnings
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from collections.abc import Callable
 import pygame
 
 from common import UserError
+from common.backend import environment
 from common.ui.panel import BACKGROUND
 
 FPS = 60
@@ -15,29 +17,39 @@ MIN_ZOOM = 0.25
 USUAL_SCREEN_HEIGHT = 900  # pixels. On a finer screen a window starts larger
 MOST_OF_SCREEN = 0.94, 0.85  # that a new window takes, which leaves room for title and task bars
 
+# These keys go by their place on the keyboard, so that WASD is one block in every layout.
+BY_PLACE = {getattr(pygame, f"KSCAN_{key}"): ord(key.lower()) for key in "WASDZXC"}
+
 Drawing = Callable[[float], pygame.Surface]  # draws a frame at any zoom
 
 
-class Window:
+class Window(contextlib.ExitStack):
     """Esc closes it, P pauses and F fills the screen. What it shows is drawn to fit it."""
 
     def __init__(self, title: str, remedy: str) -> None:
         """`remedy` says what to do instead where there is no display."""
-        os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
-        os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")  # or Windows blurs it
-        try:
+        super().__init__()
+        if surface := pygame.display.get_surface():  # the caller's own window, which we borrow
+            self.callback(pygame.display.set_caption, *pygame.display.get_caption())
+            self.callback(_set_mode, surface.get_size(), surface.get_flags())
+        elif not pygame.display.get_init():
+            self.callback(pygame.display.quit)
+        # Without the second, Windows blurs the window.
+        hints = environment(SDL_NO_SIGNAL_HANDLERS="1", SDL_WINDOWS_DPI_AWARENESS="permonitorv2")
+        with hints, contextlib.suppress(pygame.error):
             pygame.display.init()
-            invisible = pygame.display.get_driver() in ("offscreen", "dummy")
-        except pygame.error:
-            raise UserError(f"there is no display to open a window on. {remedy}") from None
-        if invisible and "SDL_VIDEODRIVER" not in os.environ:
+        driver = pygame.display.get_driver() if pygame.display.get_init() else None
+        if not driver or driver in ("offscreen", "dummy") and "SDL_VIDEODRIVER" not in os.environ:
+            self.close()
             raise UserError(f"there is no display to open a window on. {remedy}")
-        if pygame.display.get_driver() == "x11":
+        if driver == "x11" and "SDL_FRAMEBUFFER_ACCELERATION" not in os.environ:
             # TensorFlow and Mesa each bring an LLVM, and crash together. This keeps Mesa out.
             # macOS and Wayland can open no window without acceleration.
-            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
+            os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"
+            self.callback(os.environ.pop, "SDL_FRAMEBUFFER_ACCELERATION", None)
         pygame.display.set_caption(f"{title.title()} - Arcade Agents")
         self.open, self.paused = True, False
+        self.held: set[int] = set()  # the keys that are down
         self.pauses_if_left = False  # whether to pause when another window takes the keyboard
         self._remedy = remedy
         self._clock = pygame.time.Clock()
@@ -50,22 +62,25 @@ class Window:
         """The keys pressed since the last call, in order."""
         pressed = []
         for event in pygame.event.get():
-            key = event.key if event.type == pygame.KEYDOWN else None
+            key = key_of(event) if event.type == pygame.KEYDOWN else None
             if event.type == pygame.QUIT or key == pygame.K_ESCAPE:
                 self.open = False
             elif event.type == pygame.WINDOWFOCUSLOST:
                 self.paused |= self.pauses_if_left
             elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
                 pressed.append(CLICK)
+            elif event.type == pygame.KEYUP:
+                self.held.discard(key_of(event))
             elif key == pygame.K_p:
                 self.paused = not self.paused
             elif key in (pygame.K_f, pygame.K_F11):
                 self._toggle_full_screen()
             elif key is not None:
                 pressed.append(key)
+                self.held.add(key)
         return pressed
 
-    def show(self, draw: Drawing) -> None:
+    def draw(self, draw: Drawing) -> None:
         frame = draw(self._zoom)
         if self._screen is None:
             try:
@@ -97,6 +112,14 @@ class Window:
 
     def banner(self, otherwise: str = "") -> str:
         return "PAUSED\nP goes on" if self.paused else otherwise
+
+
+def key_of(event: pygame.event.Event) -> int:
+    """An event's key. On a keyboard with no Latin letters, all letters go by their place."""
+    place = getattr(event, "scancode", 0)
+    if pygame.KSCAN_A <= place <= pygame.KSCAN_Z and not 0 < event.key < 128:
+        return pygame.K_a + place - pygame.KSCAN_A
+    return BY_PLACE.get(place, event.key)
 
 
 def _set_mode(size: tuple[int, int], flags: int) -> pygame.Surface:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from common import flags, modelfile
-from common.backend import keras
+from common.backend import keras, seeded
 from common.config import RunConfig
 from common.evaluation import Player
 from common.network import forward_pass
@@ -46,12 +46,14 @@ def make_player(config: Config, model: keras.Model) -> Player:
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
     rng = np.random.default_rng(config.seed)
-    layers = [keras.Input((INPUTS,)), keras.layers.Dense(1)]
-    model = keras.Sequential(layers, name=modelfile.model_name("tetris", config))
+    with seeded(config.seed):
+        layers = [keras.Input((INPUTS,)), keras.layers.Dense(1)]
+        model = keras.Sequential(layers, name=modelfile.model_name("tetris", config))
     mean, spread = np.zeros(INPUTS), np.ones(INPUTS)
     games = config.new_games(config.games, run.training_seed)
     run.keep(model, mean=mean, spread=spread, games=games, rng=rng)
 
+    yield model
     while run.going():
         weights = rng.normal(mean, spread + config.noise, (config.games, INPUTS))
         while not games["over"].all() and games["steps"].max() < 2_000:

@@ -2,22 +2,21 @@
 
 from typing import Any
 
-from common.evaluation.agent import Agent
-from common.evaluation.roster import Roster
-from flappy.agents import baselines, function, pg, pg_classic, qtable
+from common.agents import Agent, Catalog
+from flappy.agents import baselines, pg, pg_classic, qtable
 from flappy.game import GAME
-from flappy.settings import AgentRules
+from flappy.settings import AgentRules, function_rules
 
 FILES = {name: file for file in (pg, pg_classic, qtable, baselines) for name in file.PRESETS}
-ROSTER = Roster(
+CATALOG = Catalog(
     "flappy",
     FILES,
-    function,
     settings=AgentRules,
+    function_rules=function_rules,
     record=GAME,
     size_of=lambda game: {},
 )
-PRESETS = ROSTER.presets
+PRESETS = CATALOG.presets
 
 
 def load(agent: Any = None, **settings: Any) -> Agent:
@@ -25,4 +24,4 @@ def load(agent: Any = None, **settings: Any) -> Agent:
 
     The keywords are the game's settings, as in `load("pg", gap=80)`.
     """
-    return ROSTER.load(agent, **settings)
+    return CATALOG.load(agent, **settings)

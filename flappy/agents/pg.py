@@ -14,21 +14,22 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from functools import partial
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
 from common import flags, modelfile
-from common.backend import keras
-from common.config import Style
+from common.backend import keras, seeded
+from common.config import Style, mixed_games
 from common.evaluation import Player
-from common.network import forward_pass, relu_layers
+from common.network import forward_pass
 from common.ppo import PPO, PPOConfig, Rollout, output_layer, probabilities
 from common.replay import ReplayMemory
 from common.run import Run
 from flappy import game as rules
 from flappy.render import Camera
-from flappy.settings import PixelRules
+from flappy.settings import GAP, PixelRules
 
 CAMERA = Camera(left=44, columns=18, rows=100, block=(12, 4), average=True, grey=True)
 REWIND = 48  # frames before a death, from which it is practised
@@ -57,9 +58,17 @@ class Config(PixelRules, PPOConfig):
     """The share of training games that start each rollout shortly before a recent death."""
     drill_memory: flags.Capacity = 200
     """How many recent deaths those are drawn from."""
+    more_gaps: Annotated[tuple[int, ...], flags.several("N", GAP.read, 32)] = ()
+    """Gaps to train on beside --gap. Each gets an equal share of the games."""
 
     def fine_tuning(self) -> dict[str, Any]:
         return {}  # its usual learning rate is low enough
+
+    def variants(self) -> list[dict[str, Any]]:
+        return [{}, *({"gap": gap} for gap in self.more_gaps)]
+
+    def own_camera(self) -> Camera:
+        return self.camera(replace(CAMERA, grey=not self.sees_colour))
 
 
 PRESETS = {
@@ -80,18 +89,18 @@ PRESETS = {
 }
 
 
-def camera(config: Config) -> Camera:
-    return config.camera(replace(CAMERA, grey=not config.sees_colour))
-
-
 def input_shape(config: Config) -> tuple[int, int, int]:
     return CAMERA.rows, CAMERA.columns, 2 * (3 if config.sees_colour else 1)
 
 
 def observe(config: Config, games: np.ndarray) -> np.ndarray:
     """This frame's channels, then the last one's."""
-    frames = (camera(config).shoot(games, ago) for ago in range(2))
+    frames = (config.own_camera().shoot(games, ago) for ago in range(2))
     return np.stack([channel for frame in frames for channel in np.moveaxis(frame, -1, 0)], -1)
+
+
+def reward(config: Config, points: np.ndarray, died: np.ndarray) -> np.ndarray:
+    return config.frame_reward + config.point_reward * points + config.death_reward * died
 
 
 def build_network(config: Config) -> keras.Model:
@@ -106,7 +115,7 @@ def build_network(config: Config) -> keras.Model:
         keras.layers.Conv1D(first, 4, 2, activation="relu"),
         *(keras.layers.Conv1D(width, 5, 2, "same", activation="relu") for width in rest),
         keras.layers.Flatten(),
-        *relu_layers(config.hidden),
+        *(keras.layers.Dense(width, "relu") for width in config.hidden),
         output_layer(2, bias_initializer=keras.initializers.Constant([0, flap_logit, 0])),
     ]
     return keras.Sequential(layers, name=modelfile.model_name("flappy", config))
@@ -135,43 +144,63 @@ def vary(games: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return games
 
 
+class Drills:
+    """A good bird seldom dies, and so has little to learn from. So the first `count` games start
+    each rollout shortly before a recent death. The others play as usual, and supply the deaths."""
+
+    def __init__(self, config: Config, games: np.ndarray, rng: np.random.Generator) -> None:
+        self.count, self._rng = round(config.drill * config.games), rng
+        self.recent = np.repeat(games[None, self.count :], REWIND, axis=0)  # their latest frames
+        self.before_deaths = ReplayMemory(config.drill_memory)
+
+    def start(self, games: np.ndarray) -> None:
+        if len(self.before_deaths):
+            [chosen] = self.before_deaths.sample(self.count, self._rng)
+            games[: self.count] = vary(chosen, self._rng)
+
+    def note(self, games: np.ndarray, frame: int) -> np.ndarray:
+        """Remember the usual games as they are now, and return them as they were REWIND ago."""
+        earlier = self.recent[frame % REWIND].copy()
+        self.recent[frame % REWIND] = games[self.count :]
+        return earlier
+
+
+def play(
+    config: Config, games: np.ndarray, drills: Drills, frame: int, rollout: Rollout
+) -> list[np.ndarray]:
+    """Fill a rollout, whose first frame has this number. Returns the usual games that ended."""
+    drills.start(games)
+    usual, ended = games[drills.count :], []
+    for t in range(config.rollout):
+        scores, earlier = games["score"].copy(), drills.note(games, frame + t)
+        actions = rollout.act(t, observe(config, games))
+        rules.step(games, actions)
+        over = games["over"].copy()
+        rollout.rewards[t] = reward(config, games["score"] - scores, over)
+        rollout.discounts[t] = config.discount * ~over
+        if over.any():
+            ended.append(usual[usual["over"]])
+            drills.before_deaths.add(earlier[usual["over"]])
+            rules.restart(games, over)
+    rollout.finish(observe(config, games))
+    return ended
+
+
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    keras.utils.set_random_seed(config.seed)
     rng = np.random.default_rng(config.seed)
-    model = build_network(config)
+    with seeded(config.seed, config.gpu):
+        model = build_network(config)
     learner = PPO(model, config, rng)
-    games = config.new_games(config.games, run.training_seed)
-    drills = round(config.drill * config.games)  # the first games. The others play as usual
-    recent = np.repeat(games[None, drills:], REWIND, axis=0)  # a ring of their latest frames
-    trouble = ReplayMemory(config.drill_memory)
-    run.keep(model, games=games, recent=recent, trouble=trouble, **learner.parts())
+    games = mixed_games(config, config.variants(), config.games, run.training_seed)
+    drills = Drills(config, games, rng)
+    run.keep(
+        model, games=games, recent=drills.recent, trouble=drills.before_deaths, **learner.parts()
+    )
 
-    def play(rollout: Rollout) -> list[np.ndarray]:
-        # A good bird seldom dies, and so has little to learn from. Send some back into trouble.
-        if len(trouble):
-            games[:drills] = vary(trouble.sample(drills, rng)[0], rng)
-
-        ended = []
-        for t in range(config.rollout):
-            scores = games["score"].copy()
-            slot = (run.steps // config.games + t) % REWIND
-            earlier, recent[slot] = recent[slot].copy(), games[drills:]
-            rules.step(games, rollout.act(t, observe(config, games)))
-            over = games["over"].copy()
-            rollout.rewards[t] = (
-                config.frame_reward
-                + config.point_reward * (games["score"] - scores)
-                + config.death_reward * over
-            )
-            rollout.discounts[t] = config.discount * ~over
-            if over.any():
-                ended.append(games[drills:][over[drills:]])
-                trouble.add(earlier[over[drills:]])
-                rules.restart(games, over)
-        rollout.finish(observe(config, games))
-        return ended
-
+    yield model
     while run.going():
-        loss, ended = learner.iterate(play, run.progress)
-        run.record(config.steps_an_iteration, ended, loss=loss)
+        frame = run.steps // config.games
+        loss, ended = learner.iterate(partial(play, config, games, drills, frame), run.progress)
+        numbers = {"loss": loss, "reward": learner.mean_reward, "entropy": learner.entropy}
+        run.record(config.steps_an_iteration, ended, **numbers)
         yield model

@@ -22,10 +22,10 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from common import flags, modelfile
-from common.backend import keras, tf
+from common.backend import DEBUG, keras, seeded, tf
 from common.config import RunConfig, Style
 from common.evaluation import Player
-from common.network import Forward, copy_of, forward_pass, relu_layers
+from common.network import Forward, copy_of, forward_pass
 from common.run import Run
 from flappy import game as rules
 from flappy import render
@@ -78,12 +78,12 @@ CLASSIC = Config(
 PRESETS = {"pg-classic": CLASSIC}
 
 
-def camera(config: Config) -> render.Camera:
-    return config.camera(CAMERA)
-
-
 def observe(config: Config, games: np.ndarray) -> np.ndarray:
-    return camera(config).shoot(games).reshape(len(games), INPUTS)
+    return config.own_camera().shoot(games).reshape(len(games), INPUTS)
+
+
+def reward(config: Config, points: np.ndarray, died: np.ndarray) -> np.ndarray:
+    return config.point_reward * points + config.death_reward * died
 
 
 def build_network(config: Config) -> keras.Model:
@@ -91,7 +91,7 @@ def build_network(config: Config) -> keras.Model:
         keras.Input((INPUTS,), dtype="uint8"),
         keras.layers.Rescaling(1.0),  # bytes to floats
         keras.layers.LayerNormalization(center=False, scale=False),  # standardises each frame
-        *relu_layers(config.hidden),
+        *(keras.layers.Dense(width, "relu") for width in config.hidden),
         keras.layers.Dense(1, "sigmoid"),
     ]
     return keras.Sequential(layers, name=modelfile.model_name("flappy", config))
@@ -128,7 +128,7 @@ def update(model: keras.Model, optimizer: Any, frames: Any, flapped: Any, return
 def play(
     config: Config, network: Forward, games: np.ndarray, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """Play the games to their ends. Returns the states, flaps and rewards, by [frame, game].
+    """Play the games to their ends. Returns states, flaps, chances and rewards by [frame, game].
 
     A state is kept, and its frame drawn again, because it is much the smaller.
     """
@@ -136,26 +136,31 @@ def play(
     while not games["over"].all() and len(history) < config.max_frames:
         before, alive = games.copy(), ~games["over"]
         flaps = np.zeros(config.games, np.int32)
-        flaps[alive] = rng.random(alive.sum()) < network(observe(config, games[alive]))[:, 0]
+        chances = np.zeros(config.games)  # of a flap
+        chances[alive] = network(observe(config, games[alive]))[:, 0]
+        flaps[alive] = rng.random(alive.sum()) < chances[alive]
         rules.step(games, flaps)
         points, deaths = games["score"] - before["score"], games["over"] & alive
-        history.append((before, flaps, config.point_reward * points + config.death_reward * deaths))
+        history.append((before, flaps, chances, reward(config, points, deaths)))
     return [np.array(column) for column in zip(*history, strict=True)]
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    keras.utils.set_random_seed(config.seed)
-    rng = np.random.default_rng(config.seed)
-    model = build_network(config)
-    optimizer = keras.optimizers.Adam(config.learning_rate)
-    optimizer.build(model.trainable_variables)
-    kept, best_median = copy_of(model), np.array(-np.inf)
+    with seeded(config.seed, config.gpu):
+        model = build_network(config)
+        optimizer = keras.optimizers.Adam(config.learning_rate)
+        optimizer.build(model.trainable_variables)
+        kept = copy_of(model)  # the model whose batch had the best median
+    rng, best_median = np.random.default_rng(config.seed), np.array(-np.inf)
     games = config.new_games(config.games, run.training_seed)
     run.keep(kept, policy=model, optimizer=optimizer, best_median=best_median, games=games, rng=rng)
 
-    learn = tf.function(partial(update, model, optimizer), reduce_retracing=True, autograph=False)
+    learn = partial(update, model, optimizer)
+    if not DEBUG:
+        learn = tf.function(learn, reduce_retracing=True, autograph=False)
+    yield kept
     while run.going():
-        states, flaps, rewards = play(config, forward_pass(model), games, rng)
+        states, flaps, chances, rewards = play(config, forward_pass(model), games, rng)
         if np.median(games["score"]) >= best_median:
             best_median[...] = np.median(games["score"])
             kept.set_weights(model.get_weights())
@@ -166,6 +171,7 @@ def train(config: Config, run: Run) -> Iterator[keras.Model]:
         rows = rng.permutation(len(returns))[: config.batch_size]
         loss = learn(observe(config, states[played][rows]), flaps[played][rows], returns[rows])
 
-        run.record(len(returns), [games], loss=float(loss))
+        entropy = -np.log(np.where(flaps, chances, 1 - chances)[played]).mean()
+        run.record(len(returns), [games], loss=loss, reward=rewards[played].mean(), entropy=entropy)
         rules.restart(games, np.ones(config.games, np.bool_))
         yield kept

@@ -16,7 +16,6 @@ ends when there are none. The search is part of training only: in play there is 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -24,7 +23,7 @@ import numpy as np
 from common import UserError, flags, modelfile
 from common.config import RunConfig, Style
 from common.evaluation import Player
-from common.kernels import kernel
+from common.kernels import inlined, kernel
 from common.modelfile import Table
 from common.run import Run
 from flappy import game as rules
@@ -33,6 +32,7 @@ from flappy.agents.table import Sight
 from flappy.game import FLAP, Game
 from flappy.settings import Rules
 
+Rewards = tuple[float, float, float]  # for a pipe, a death, and a flap into the upper pipe
 FRAMES_AN_ITERATION = 2_000_000
 FAR = 150  # pixels from a pipe, at and beyond which `far_discount` holds
 
@@ -66,6 +66,8 @@ class Config(Rules, RunConfig):
     """Epsilon is multiplied by this every --epsilon-games."""
     epsilon_games: flags.Steps = 500
     """Games between two falls of epsilon."""
+    sitting: flags.Limit = 0
+    """Epsilon starts again after this many games, as it does when a script is started again."""
     memory: Annotated[int, flags.whole(1, 2**26)] = 120
     """How many of a game's last frames are swept."""
     search_after: flags.Limit = 20_000_000
@@ -94,6 +96,7 @@ CLASSIC = Config(  # yashkotadia/FlapPy-Bird-Q-Learning-Bot
     epsilon=0.001,
     epsilon_decay=0.8,
     epsilon_games=500,
+    sitting=0,
     memory=2**24,
     search_after=0,
     games_per_row=1,
@@ -102,10 +105,28 @@ CLASSIC = Config(  # yashkotadia/FlapPy-Bird-Q-Learning-Bot
 PRESETS = {"qtable": TUNED, "qtable-classic": CLASSIC}
 
 
-def flat_values(config: Config, model: Table) -> np.ndarray:
-    if not isinstance(model, Table) or model.values.shape != table.shape(config.grid):
-        raise UserError(f"the model {model.name} is not a table of that grid. Train it again.")
-    return model.values.ravel()
+def observe(config: Config, games: np.ndarray) -> np.ndarray:
+    """Each game's state, as a row number of the table."""
+    return table.states_of(games, config.sight)
+
+
+@inlined
+def reward(rewards: Rewards, scored: int, died: bool) -> float:
+    point_reward, death_reward, _ = rewards
+    return death_reward if died else point_reward * scored
+
+
+def build_network(config: Config) -> Table:
+    """This agent's "network" is a table of zeros."""
+    values = np.zeros(table.shape(config.grid), np.float32)
+    return Table(modelfile.model_name("flappy", config), values)
+
+
+def q_of(config: Config, model: Table) -> np.ndarray:
+    """The model's own numbers, as q[state, action]."""
+    if np.shape(getattr(model, "values", ())) != table.shape(config.grid):
+        raise UserError("the model is not a table of that grid. Train it again.")
+    return model.values.reshape(-1, 2)
 
 
 @dataclass(frozen=True)
@@ -115,13 +136,32 @@ class TablePlayer(Player):
     q: np.ndarray
 
     def play(self, games: np.ndarray, steps: int) -> None:
-        table.rush(self.q, self.config.sight, games, steps)
+        frames = min(steps, FRAMES_AN_ITERATION // len(games))
+        table.play_best(self.q, self.config.sight, games, frames)
 
 
 def make_player(config: Config, model: Table) -> Player:
-    q = flat_values(config, model).copy()
-    values = partial(table.action_values, q, config.sight)
-    return TablePlayer(config, values, rules.step, q, games_per_thread=1)
+    def values(games: np.ndarray) -> np.ndarray:
+        return model(observe(config, games))
+
+    return TablePlayer(config, values, rules.step, q_of(config, model), games_per_thread=1)
+
+
+@inlined
+def update(
+    q: np.ndarray,
+    state: int,
+    action: int,
+    reward: float,
+    next_state: int,
+    died: bool,
+    learning_rate: float,
+    discount: float,
+) -> None:
+    """Q-learning: move one value of the table towards its TD target."""
+    next_value = 0.0 if died else table.best_value(q, next_state)
+    td_target = reward + discount * next_value
+    q[state, action] += learning_rate * (td_target - q[state, action])
 
 
 @kernel
@@ -134,10 +174,7 @@ def play(
     epsilon: float,
     rng: np.random.Generator,
 ) -> int:
-    """Play on for up to `frames`, and return how many it was.
-
-    `moves` is a ring of the latest frames. Each is twice its index in `q`, plus 1 if it scored.
-    """
+    """Play on for up to `frames`, and return how many it was. `moves` keeps the latest ones."""
     at = game.steps % len(moves)
     exploring = epsilon > 1e-15
     explore_at = rng.geometric(epsilon) - 1 if exploring else -1  # quicker than a draw a frame
@@ -145,9 +182,10 @@ def play(
         state, score = table.state_of(game, sight), game.score
         action = table.best_action(q, state)
         if frame == explore_at:
-            action, explore_at = 1 - action, frame + rng.geometric(epsilon)
+            action = 1 - action
+            explore_at += rng.geometric(epsilon)
         rules.advance(game, action)
-        moves[at] = 2 * (state + action) + game.score - score
+        moves[at] = table.pack_move(state, action, game.score > score)
         at = at + 1 if at + 1 < len(moves) else 0
         if game.over:
             return frame + 1
@@ -159,33 +197,34 @@ def sweep(
     q: np.ndarray,
     game: Game,
     moves: np.ndarray,
-    rate: float,
+    learning_rate: float,
     discounts: np.ndarray,
-    rewards: tuple[float, float, float],
+    rewards: Rewards,
 ) -> None:
     """Learn from a game that has ended, last move first. `discounts` go by distance to the pipe."""
-    point_reward, death_reward, last_flap_reward = rewards
+    last_flap_reward = rewards[2]
     blame_flap = game.hit_upper and last_flap_reward != 0
-    per_distance = np.uint32(len(q) // len(discounts))
-    at, next_value = game.steps % len(moves), 0.0
+    states_a_distance = np.uint32(len(q) // len(discounts))
+    at, next_state = game.steps % len(moves), 0
     for back in range(min(game.steps, len(moves))):
-        at = (at or len(moves)) - 1
-        entry, scored = moves[at] >> 1, moves[at] & 1
-        reward = point_reward * scored if back else death_reward
-        if blame_flap and entry & 1 == FLAP:
-            reward, blame_flap = last_flap_reward, False
-        discount = discounts[np.uint32(entry) // per_distance]
-        q[entry] += rate * (reward + discount * next_value - q[entry])
-        next_value = table.best_value(q, entry & ~1)
+        at = at - 1 if at > 0 else len(moves) - 1
+        state, action, scored = table.unpack_move(moves[at])
+        died = back == 0
+        paid = reward(rewards, scored, died)
+        if blame_flap and action == FLAP:
+            paid, blame_flap = last_flap_reward, False
+        discount = discounts[np.uint32(state) // states_a_distance]
+        update(q, state, action, paid, next_state, died, learning_rate, discount)
+        next_state = state
 
 
 def train(config: Config, run: Run) -> Iterator[Table]:
     rng = np.random.default_rng(config.seed)
-    model = Table(modelfile.model_name("flappy", config), np.zeros(table.shape(config.grid), "f4"))
-    q = model.values.ravel()
+    model = build_network(config)
+    q = q_of(config, model)
     games = config.new_games(1, run.training_seed)
     moves = np.zeros(config.memory, np.int32)
-    run.keep(model, q=q, games=games, moves=moves, rng=rng)
+    run.keep(model, q=q.ravel(), games=games, moves=moves, rng=rng)
 
     rewards = config.point_reward, config.death_reward, config.last_flap_reward
     last_rate = (
@@ -194,19 +233,21 @@ def train(config: Config, run: Run) -> Iterator[Table]:
     far_discount = config.discount if config.far_discount is None else config.far_discount
     distances = table.MIN_DX + config.grid * np.arange(len(model.values))
     discounts = np.interp(distances, [0, FAR], [config.discount, far_discount])
+    yield model
 
     # Learn by playing.
-    play_steps = min(config.search_after or config.steps, config.steps)
+    game, play_steps = games[0], min(config.search_after or config.steps, config.steps)
     while run.steps < play_steps and run.going():
-        epsilon = config.epsilon * config.epsilon_decay ** (run.episodes // config.epsilon_games)
-        frames = min(FRAMES_AN_ITERATION, play_steps - run.steps)
-        frames = play(q, config.sight, games[0], moves, frames, epsilon, rng)
+        episodes = run.episodes % config.sitting if config.sitting else run.episodes
+        epsilon = config.epsilon * config.epsilon_decay ** (episodes // config.epsilon_games)
+        frames, score = min(FRAMES_AN_ITERATION, play_steps - run.steps), game["score"]
+        frames = play(q, config.sight, game, moves, frames, epsilon, rng)
+        paid = config.point_reward * (game["score"] - score) + config.death_reward * game["over"]
         ended = games[games["over"]]
-        if len(ended):
-            rate = run.schedule(config.learning_rate, last_rate)
-            sweep(q, games[0], moves, rate, discounts, rewards)
+        if game["over"]:
+            sweep(q, game, moves, run.schedule(config.learning_rate, last_rate), discounts, rewards)
             rules.restart(games, np.ones(1, np.bool_))
-        run.record(frames, [ended], epsilon=epsilon)
+        run.record(frames, [ended], epsilon=epsilon, reward=paid / frames)
         yield model
 
     # Search for the deaths that are left, and learn from those.

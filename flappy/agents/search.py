@@ -21,7 +21,7 @@ RETRIES = 30  # of a fatal stretch, each after the repair of the last
 
 
 @inlined
-def _fingerprint(game: Game) -> int:
+def _key(game: Game) -> int:
     """One number for all that the future of a junction depends on, but for the gaps to come."""
     key = ((game.y + 128) * 32 + game.velocity + 16) * 1024 + game.pipe_x[1]
     if game.pipe_x[0] > CLEARED_X:  # the old pipe can still be hit
@@ -52,12 +52,12 @@ def explore(
     junctions = np.empty(MAX_JUNCTIONS, start.dtype)
     came_from = np.empty((MAX_JUNCTIONS, 2), np.int32)  # the junction before, and the gap between
     junctions[0], count = start[0], 1
-    worst_values = {0: 0.0}  # of the junctions reached so far, by fingerprint
+    worst_values = {0: 0.0}  # of the junctions reached so far, by key
     trial = start.copy()
     game = trial[0]
-    played = np.empty(MAX_STRETCH, np.int64)
+    states, actions = np.empty(MAX_STRETCH, np.int64), np.empty(MAX_STRETCH, np.int64)
     frames = deaths = junction = 0
-    fatal = [0][:0]
+    fatal = [0][:0]  # an empty list, of a type that numba can tell
     while junction < count:
         position = retries = 0
         while position < rules.gap_positions(game.gap):
@@ -69,7 +69,7 @@ def explore(
                 state = state_of(game, sight)
                 action = best_action(q, state)
                 rules.advance(game, action)
-                played[length] = state + action
+                states[length], actions[length] = state, action
                 length += 1
             frames += length
 
@@ -81,17 +81,18 @@ def explore(
                         fatal.append(came_from[junction, 1])
                         junction = came_from[junction, 0]
                     return count, frames, deaths, fatal[::-1]
-            elif _fingerprint(game) not in worst_values:
+            elif _key(game) not in worst_values:
                 junctions[count] = game
                 came_from[count, 0], came_from[count, 1] = junction, gap_top
-                worst_values[_fingerprint(game)] = _worst_value(q, sight, game)
+                worst_values[_key(game)] = _worst_value(q, sight, game)
                 count += 1
 
             if repair:
-                target = death if game.over else discount * worst_values[_fingerprint(game)]
-                for entry in played[:length][::-1]:
-                    q[entry] = min(q[entry], target)
-                    target = discount * best_value(q, entry & ~1)
+                target = death if game.over else discount * worst_values[_key(game)]
+                for move in range(length - 1, -1, -1):
+                    state, action = states[move], actions[move]
+                    q[state, action] = min(q[state, action], target)
+                    target = discount * best_value(q, state)
             if game.over and retries < RETRIES:  # at once, not a whole round later
                 retries += 1
             else:

@@ -2,22 +2,21 @@
 
 from typing import Any
 
-from common.evaluation.agent import Agent
-from common.evaluation.roster import Roster
-from snake.agents import baselines, dqn, function, ppo
+from common.agents import Agent, Catalog
+from snake.agents import baselines, dqn, ppo
 from snake.game import GAME
-from snake.settings import OtherRules
+from snake.settings import AgentRules, function_rules
 
 FILES = {name: file for file in (ppo, dqn, baselines) for name in file.PRESETS}
-ROSTER = Roster(
+CATALOG = Catalog(
     "snake",
     FILES,
-    function,
-    settings=OtherRules,
+    settings=AgentRules,
+    function_rules=function_rules,
     record=GAME,
     size_of=lambda game: {"board": f"{game['columns']}x{game['rows']}"},
 )
-PRESETS = ROSTER.presets
+PRESETS = CATALOG.presets
 
 
 def load(agent: Any = None, **settings: Any) -> Agent:
@@ -25,4 +24,4 @@ def load(agent: Any = None, **settings: Any) -> Agent:
 
     The keywords are the game's settings, as in `load("ppo", board="20x20")`.
     """
-    return ROSTER.load(agent, **settings)
+    return CATALOG.load(agent, **settings)

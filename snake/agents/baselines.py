@@ -1,21 +1,20 @@
-"""Players that need no training: `random`, and `cycle`, which tours every cell for ever."""
+"""Players that need no training.
 
-from dataclasses import dataclass
+`random` moves at random, and `cycle` tours every cell for ever. `lanes` follows one of the hints
+that `ppo` is given, with no network, and so shows what that hint can do alone.
+"""
+
+from functools import partial
 
 import numpy as np
 
 from common import UserError
 from common.evaluation import Player, random_values
-from snake.game import DOWN, LEFT, RIGHT, UP, read_board, step
-from snake.settings import Rules
+from snake.agents import hints
+from snake.game import DOWN, LEFT, MOVES, RIGHT, UP, by_direction, read_board, step
+from snake.settings import Untrained
 
-
-@dataclass(frozen=True)
-class Config(Rules):
-    agent: str = "random"
-
-
-PRESETS = {"random": Config(), "cycle": Config(agent="cycle")}
+PRESETS = {name: Untrained(agent=name) for name in ("random", "cycle", "lanes")}
 
 
 def cycle(columns: int, rows: int) -> np.ndarray:
@@ -34,8 +33,20 @@ def cycle(columns: int, rows: int) -> np.ndarray:
     return directions
 
 
-def make_player(config: Config, _model: None) -> Player:
+def follow_lanes(games: np.ndarray) -> np.ndarray:
+    """The move that is marked as the nearest way to the food, or else a free one along a lane."""
+    seen = np.zeros((len(games), hints.INPUTS), np.float32)
+    hints.add(games, seen, 0, True, True)
+    is_free = seen[:, hints.FILLS : hints.LANES : hints.PER_FILL]
+    along_lane, _, _, is_nearest = seen[:, hints.LANES :].reshape(len(games), MOVES, -1).T
+    straight_on = np.array([1, 1.5, 1])  # breaks a tie
+    return by_direction(games, is_free * (1 + along_lane.T + is_nearest.T) + straight_on)
+
+
+def make_player(config: Untrained, _model: None) -> Player:
     if config.agent == "random":
-        return Player(config, lambda games: random_values(games, 4), step)
+        return Player(config, partial(random_values, actions=4), step)
+    if config.agent == "lanes":
+        return Player(config, follow_lanes, step)
     one_hot = np.eye(4)[cycle(*read_board(config.board))]
     return Player(config, lambda games: one_hot[games["y"], games["x"]], step)

@@ -4,7 +4,7 @@
     python snake/main.py --agent rescnn-classic --board 12x12 --step-reward -1 --max-steps 0
     python snake/main.py --agent grid
 
-All give a value for each of the four directions, are rewarded for food and punished for dying, and
+All give a value for each of the four directions, are rewarded for food and penalised for dying, and
 learn by the update in `common/dqn.py`. `grid` sees the whole board. The others see six numbers and
 not the body, though a recurrent network can tell from its last few steps where its neck lies.
 """
@@ -19,11 +19,11 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from common import flags, modelfile
-from common.backend import keras
+from common.backend import keras, seeded
 from common.dqn import DQN, DQNConfig, Task
 from common.evaluation import Player
 from common.kernels import kernel
-from common.network import forward_pass, relu_layers
+from common.network import dense_layers, forward_pass
 from common.run import Run
 from snake import game as rules
 from snake.settings import Rules
@@ -155,16 +155,17 @@ def whole_board(games: np.ndarray) -> np.ndarray:
     columns, rows = games[0].columns, games[0].rows
     states = np.zeros((len(games), 2 * rows - 1, 2 * columns - 1, PLANES), np.uint8)
     for i, game in enumerate(games):
-        left, top = columns - 1 - game.x, rows - 1 - game.y
-        states[i, :, :, BLOCKED] = FULL
-        board = states[i, top : top + rows, left : left + columns]
-        for y in range(rows):
-            for x in range(columns):
-                wait = rules.moves_until_free(game, x, y)
-                board[y, x, BLOCKED] = FULL * (wait > 1)
-                board[y, x, STAYS] = FULL * wait // game.length
-        x, y = rules.position(game, game.food)
-        board[y, x, FOOD] = 4 * FULL  # one cell must stand out
+        for row in range(2 * rows - 1):
+            for column in range(2 * columns - 1):
+                x, y = rules.destination(game, game.x, game.y, column - columns + 1, row - rows + 1)
+                if rules.on_board(game, x, y):
+                    wait = rules.moves_until_free(game, x, y)
+                    states[i, row, column, BLOCKED] = FULL * (wait > 1)
+                    states[i, row, column, STAYS] = FULL * wait // game.length
+                    is_food = y * columns + x == game.food
+                    states[i, row, column, FOOD] = 4 * FULL * is_food  # one cell must stand out
+                else:
+                    states[i, row, column, BLOCKED] = FULL
     return states
 
 
@@ -174,13 +175,16 @@ def observe(config: Any, games: np.ndarray) -> np.ndarray:
     )
 
 
-def step(config: Config, games: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Move once in every game. Returns each move's reward and its discount."""
+def reward(config: Config, ate: np.ndarray, over: np.ndarray) -> np.ndarray:
+    other_rewards = np.where(over, config.death_reward, config.step_reward)
+    return np.where(ate, config.food_reward, other_rewards)
+
+
+def step(config: Config, games: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, float]:
+    """Move once in every game. Returns each move's reward, and the discount."""
     scores = games["score"].copy()
     rules.step(games, actions)
-    other_rewards = np.where(games["over"], config.death_reward, config.step_reward)
-    rewards = np.where(games["score"] > scores, config.food_reward, other_rewards)
-    return rewards, config.discount * ~games["over"]
+    return reward(config, games["score"] > scores, games["over"]), config.discount
 
 
 def residual_cnn(x: Any, widths: Sequence[int], blocks: int, stride: int, batch_norm: bool) -> Any:
@@ -222,9 +226,7 @@ def read_numbers(config: NumbersConfig, x: Any) -> Any:
 def read_board(config: GridConfig, x: Any) -> Any:
     x = keras.layers.Rescaling(1 / FULL)(x)
     x = residual_cnn(x, config.filters, config.blocks, stride=2, batch_norm=config.batch_norm)
-    for layer in relu_layers(config.hidden):
-        x = layer(x)
-    return x
+    return dense_layers(x, config.hidden)
 
 
 def build_network(config: Any) -> keras.Model:
@@ -241,15 +243,17 @@ def make_player(config: Config, model: keras.Model) -> Player:
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    keras.utils.set_random_seed(config.seed)
-    model = build_network(config)
+    with seeded(config.seed, config.gpu):
+        model = build_network(config)
     games = config.new_games(config.games, run.training_seed)
     task = Task(games, partial(observe, config), partial(step, config), rules.restart)
     learner = DQN(model, config, task)
     run.keep(model, **learner.parts())
 
+    yield model
     while run.going():
         epsilon = config.epsilon(run.steps)
         loss, ended = learner.iterate(epsilon, run.progress)
-        run.record(config.steps_an_iteration, ended, epsilon=epsilon, loss=loss)
+        numbers = {"epsilon": epsilon, "loss": loss, "reward": learner.mean_reward}
+        run.record(config.steps_an_iteration, ended, **numbers)
         yield model

@@ -14,14 +14,14 @@ CRASHES = 1000  # how many recent ones are kept
 class Drills:
     """The first `count` games are drills. The others play as usual, and supply the crashes."""
 
-    def __init__(self, count: int, after: int) -> None:
-        self.count, self.after = count, after
-        self.trouble = ReplayMemory(CRASHES)
+    def __init__(self, count: int, after: int, rng: np.random.Generator) -> None:
+        self.count, self.after, self._rng = count, after, rng
+        self.crashes = ReplayMemory(CRASHES)
 
-    def start(self, games: np.ndarray, rng: np.random.Generator) -> None:
-        """Before a rollout: send the drills back into trouble, and note where the others are."""
-        if len(self.trouble):
-            games[: self.count] = self.trouble.sample(self.count, rng)[0]
+    def start(self, games: np.ndarray) -> None:
+        """Before a rollout: put the drills before crashes, and note where the others are."""
+        if len(self.crashes):
+            games[: self.count] = self.crashes.sample(self.count, self._rng)[0]
         if self.count:
             self._earlier = games[self.count :].copy()
 
@@ -30,9 +30,9 @@ class Drills:
         usual = games[self.count :]
         if self.count:
             crashed = usual["steps"] > usual["moves"]
-            self.trouble.add(self._earlier[crashed & (usual["steps"] > self.after)])
+            self.crashes.add(self._earlier[crashed & (usual["steps"] > self.after)])
         return usual[usual["over"]]
 
     def parts(self) -> dict[str, ReplayMemory]:
         """All that changes in training."""
-        return {"trouble": self.trouble} if self.count else {}
+        return {"trouble": self.crashes} if self.count else {}

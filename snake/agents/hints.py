@@ -1,4 +1,4 @@
-"""What `ppo` is told about Snake, as inputs and as rewards. `ppo-plain` gets none of it."""
+"""What `ppo` is told about Snake, as inputs and as rewards. The other agents get none of it."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ INPUTS = LANES + MOVES * PER_LANE
 @inlined
 def _fill_each_move(game: Game, inputs: np.ndarray, free: np.ndarray, region: np.ndarray) -> None:
     for y in range(game.rows):
-        free[y] = ~game.body[y] & (2 << game.columns - 1) - 1
+        free[y] = ~game.body[y] & ((2 << (game.columns - 1)) - 1)
     tail_x, tail_y = rules.position(game, rules.segment(game, game.length - 1))
     food_x, food_y = rules.position(game, game.food)
     free[tail_y] |= 1 << tail_x
@@ -29,17 +29,17 @@ def _fill_each_move(game: Game, inputs: np.ndarray, free: np.ndarray, region: np
     area = 0
     for move in range(MOVES):
         towards = TURNS[game.heading, move]
-        x, y = game.x + DX[towards], game.y + DY[towards]
-        if not rules.on_board(game, x, y) or not free[y] >> x & 1:
+        x, y = rules.destination(game, game.x, game.y, DX[towards], DY[towards])
+        if not rules.on_board(game, x, y) or not (free[y] >> x) & 1:
             continue
-        if not area or not region[y] >> x & 1:  # most often, all moves lead into one region
-            area = flood.fill(free, game.rows, x, y, region)
+        if not area or not (region[y] >> x) & 1:  # most often, all moves lead into one region
+            area = flood.fill(game, free, x, y, region)
         start = FILLS + move * PER_FILL
         inputs[start] = 1
         inputs[start + 1] = area / free_cells
         inputs[start + 2] = area == free_cells
-        inputs[start + 3] = region[tail_y] >> tail_x & 1
-        inputs[start + 4] = region[food_y] >> food_x & 1
+        inputs[start + 3] = (region[tail_y] >> tail_x) & 1
+        inputs[start + 4] = (region[food_y] >> food_x) & 1
 
 
 @inlined
@@ -52,7 +52,7 @@ def _follow_lanes(
         start = LANES + move * PER_LANE
         inputs[start] = lanes.allows(game, towards, bays)
         if inputs[start] and inputs[FILLS + move * PER_FILL]:
-            x, y = game.x + DX[towards], game.y + DY[towards]
+            x, y = rules.destination(game, game.x, game.y, DX[towards], DY[towards])
             moves = lanes.moves_to_food(game, free, x, y, scratch, bays)
             if moves:
                 inputs[start + 1], inputs[start + 2] = 1, moves / (moves + game.columns + game.rows)
@@ -83,7 +83,7 @@ def _wrong_ways(games: np.ndarray, moves: np.ndarray, sees_lanes: bool, bays: bo
     faults = np.zeros(len(games), np.float32)
     for i, game in enumerate(games):
         # Where both sides are even, the head's parity is enough to tell the lanes by.
-        knows_lanes = sees_lanes or not (game.columns | game.rows) & 1
+        knows_lanes = sees_lanes or (game.columns % 2 == 0 and game.rows % 2 == 0)
         if knows_lanes and not lanes.allows(game, TURNS[game.heading, moves[i]], bays):
             faults[i] = min(1, 3 * game.length / (game.columns * game.rows))
     return faults

@@ -10,32 +10,34 @@ import numpy as np
 
 from common.kernels import inlined
 from snake import game as rules
+from snake.agents.flood import past_the_end
 from snake.game import DOWN, LEFT, RIGHT, UP, Game
 
-EVEN_COLUMNS = 0x5555555555555555
+EVEN_COLUMNS = 0x5555555555555555  # a row is one integer, in which bit x is column x
+ALL_BUT_THE_SIGN = 2**63 - 1
 
 
 @inlined
 def _runs_right(game: Game, y: int) -> bool:
-    return (y & 1 == 0) & (y != game.rows - 1)
+    return (y % 2 == 0) & (y != game.rows - 1)
 
 
 @inlined
 def _running_up(game: Game) -> int:
     """A bit for each column that runs up."""
-    return EVEN_COLUMNS & ~(1 << game.columns - 1)
+    return EVEN_COLUMNS & ~(1 << (game.columns - 1))
 
 
 @inlined
 def _running_across(game: Game, y: int, bays: bool) -> int:
     """A bit for each cell of this row that may be left sideways."""
-    return ~_running_up(game) if bays & (y == game.rows - 1) & (y & 1 == 0) else -1
+    return ~_running_up(game) if bays & (y == game.rows - 1) & (y % 2 == 0) else -1
 
 
 @inlined
 def _running_down(game: Game, y: int, bays: bool) -> int:
     """A bit for each cell of this row that may be entered from above."""
-    return ~EVEN_COLUMNS if bays & (y != game.rows - 1) & (y & 1 == 0) else ~_running_up(game)
+    return ~EVEN_COLUMNS if bays & (y != game.rows - 1) & (y % 2 == 0) else ~_running_up(game)
 
 
 @inlined
@@ -48,7 +50,7 @@ def allows(game: Game, direction: int, bays: bool) -> bool:
         cells = _running_down(game, game.y + 1, bays)
     elif direction == (RIGHT if _runs_right(game, game.y) else LEFT):
         cells = _running_across(game, game.y, bays)
-    return cells >> game.x & 1 == 1
+    return (cells >> game.x) & 1 == 1
 
 
 @inlined
@@ -68,19 +70,25 @@ def moves_to_food(
     scratch[unseen, y + 1] &= ~(1 << x)
     food_x, food_y = rules.position(game, game.food)
     moves = 1
-    while not scratch[moves & 1, food_y + 1] >> food_x & 1:
+    while not (scratch[moves % 2, food_y + 1] >> food_x) & 1:
         if moves < game.length:
             tail_x, tail_y = rules.position(game, rules.segment(game, game.length - 1 - moves))
             scratch[unseen, tail_y + 1] |= 1 << tail_x
-        old, new, any_new = moves & 1, ~moves & 1, 0
-        for row in range(np.uint64(game.rows)):
-            here = scratch[old, row + np.uint64(1)] & _running_across(game, np.int64(row), bays)
-            cells = here << 1 if _runs_right(game, np.int64(row)) else here >> 1 & ~(-1 << 63)
-            cells |= scratch[old, row] & _running_down(game, np.int64(row), bays)
-            cells |= scratch[old, row + np.uint64(2)] & up
-            cells &= scratch[unseen, row + np.uint64(1)]
-            scratch[new, row + np.uint64(1)] = cells
-            scratch[unseen, row + np.uint64(1)] ^= cells
+        old, new, any_new = moves & 1, ~moves & 1, 0  # the first two boards take turns
+        for row in range(game.rows):
+            at = np.uint64(row + 1)  # an unsigned index is quicker
+            above = np.uint64(rules.destination(game, 0, row, 0, -1)[1] + 1)
+            below = np.uint64(rules.destination(game, 0, row, 0, 1)[1] + 1)
+            here = scratch[old, at] & _running_across(game, row, bays)
+            if _runs_right(game, row):
+                cells = (here << 1) | past_the_end(game, here, 1)
+            else:
+                cells = ((here >> 1) & ALL_BUT_THE_SIGN) | past_the_end(game, here, -1)
+            cells |= scratch[old, above] & _running_down(game, row, bays)
+            cells |= scratch[old, below] & up
+            cells &= scratch[unseen, at]
+            scratch[new, at] = cells
+            scratch[unseen, at] ^= cells
             any_new |= cells
         if not any_new:
             return 0

@@ -1,48 +1,35 @@
-"""`ppo` and `ppo-plain`: one network that fills boards of any size.
+"""`ppo`, `ppo-plain` and `ppo-raw`: one network that fills boards of many sizes.
 
     python snake/main.py
     python snake/main.py --more-boards 9x9 20x17 32x24 --steps 2e8
-    python snake/main.py --agent ppo-plain
+    python snake/main.py --agent ppo-raw
 
-It turns left, goes straight or turns right, and all that it sees is in its head's own frame, so
-that the way it faces makes no difference. `ppo-plain` sees cells and positions. It is rewarded for
-food and for a full board, and punished for dying or starving. `ppo` also gets the inputs and
-rewards of `hints.py`. The network's likeliest move is always the one played. The update is in
-`common/ppo.py`.
+It turns left, goes straight or turns right. It is rewarded for food and for a full board, and
+penalised for dying or starving. `ppo-raw` sees only the cells of the board. `ppo-plain` sees the
+cells near its head, and some designed inputs (`views.py`). `ppo` also gets the inputs and rewards
+of `hints.py`. The update is in `common/ppo.py`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar
+from functools import cache, partial
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from common import flags, modelfile
-from common.backend import keras
+from common import UserError, flags, modelfile
+from common.backend import keras, seeded
 from common.evaluation import Player
-from common.kernels import inlined, kernel
-from common.network import forward_pass, relu_layers
+from common.network import forward_pass
 from common.ppo import PPO, PPOConfig, Rollout, output_layer, probabilities
 from common.run import Run
 from snake import game as rules
-from snake.agents import hints
+from snake.agents import hints, views
 from snake.agents.drills import Drills
-from snake.game import DX, DY, MOVES, TURNS, Game
+from snake.game import MOVES, TURNS
 from snake.settings import BOARD, Rules, board_name
-
-REACH = 3  # of the window round the head
-WINDOW = (2 * REACH + 1) ** 2
-
-# Where each group of inputs starts.
-BLOCKED = 0  # each cell of the window: is it wall or body?
-STAYS = BLOCKED + WINDOW  # each cell of the window: for how much of the snake's length it is body
-FOOD = STAYS + WINDOW  # how far ahead and how far to the right, each on three scales
-TAIL = FOOD + 6  # the same
-PARITY = TAIL + 6  # one-hot: whether an odd or even number of cells lie behind and to the left
-HINTS = PARITY + 4  # if it sees any
-WALLS = 6  # the last inputs: how near each wall is, and whether the board is odd each way
 
 FADE = (0.3, 0.6)  # the part of the run in which --food-fade takes effect
 SPREAD = (0.1, 0.3)  # the part in which the games move to their own boards
@@ -50,7 +37,13 @@ SPREAD = (0.1, 0.3)  # the part in which the games move to their own boards
 
 @dataclass(frozen=True)
 class Config(Rules, PPOConfig):
-    PLAYS_WITH: ClassVar[tuple[str, ...]] = (*Rules.PLAYS_WITH, "sees_hints", "sees_lanes", "bays")
+    PLAYS_WITH: ClassVar[tuple[str, ...]] = (
+        *Rules.PLAYS_WITH,
+        "sees_hints",
+        "sees_lanes",
+        "bays",
+        "picture",
+    )
 
     sees_hints: bool = True
     """Also see counts and flood fills, and which cells will be free on arrival."""
@@ -58,6 +51,8 @@ class Config(Rules, PPOConfig):
     """With the hints, see the lanes, the way to the food along them, and the walls."""
     bays: bool = False
     """Along an odd side, cut the last lane into detours of two cells. See `lanes.py`."""
+    picture: Annotated[int, flags.whole(0, rules.MAX_SIDE + 2)] = 0
+    """See only the cells, in a picture with this side. It holds a board 2 smaller. 0 is none."""
     hidden: flags.Widths = (128, 64)
     """The widths of the hidden layers."""
     food_reward: flags.Reward = 0.1
@@ -85,6 +80,34 @@ class Config(Rules, PPOConfig):
     more_boards: Annotated[tuple[str, ...], flags.several("COLUMNSxROWS", board_name, 32)] = ()
     """Boards to train on beside --board. Once the run is under way, each has an equal share.
     Default, with --sees-lanes: --board less a row, and less a row and a column."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.picture and (self.sees_hints or self.sees_lanes):
+            raise UserError("--picture takes the place of the hints. Use it with --agent ppo-raw.")
+        for board in (self.board, self.first_board or self.board, *self.more_boards):
+            if 0 < self.picture < max(rules.read_board(board)) + 2:
+                raise UserError(
+                    f"a --picture of {self.picture} cells cannot hold a board of {board}. "
+                    "Use a smaller board, or train a model with a larger --picture."
+                )
+
+    def fine_tuning(self) -> dict[str, Any]:
+        return super().fine_tuning() | {"bays": self.bays}  # so --init may change the lanes
+
+    def variants(self) -> list[dict[str, Any]]:
+        boards = training_boards(self.board, self.more_boards, self.sees_lanes)
+        return [{"board": f"{columns}x{rows}"} for columns, rows in boards]
+
+
+@cache
+def training_boards(board: str, more: tuple[str, ...], sees_lanes: bool) -> list[tuple[int, int]]:
+    """Columns and rows. Odd and even sides take different ways to fill, so it meets both."""
+    boards = [rules.read_board(each) for each in (board, *more)]
+    if sees_lanes and not more:
+        columns, rows = (max(side - 1, rules.MIN_SIDE) for side in boards[0])
+        boards += [(columns, rows), (boards[0][0], rows)]
+    return boards
 
 
 TUNED = Config(
@@ -120,104 +143,69 @@ PLAIN = replace(
     entropy=0.01,
     evaluations=12,
 )
-PRESETS = {"ppo": TUNED, "ppo-plain": PLAIN}
-
-
-@inlined
-def _offset(game: Game, cell: int, inputs: np.ndarray, start: int) -> None:
-    x, y = rules.position(game, cell)
-    for axis in range(2):  # ahead, then to the right
-        towards = TURNS[game.heading, 1 + axis]
-        distance = (x - game.x) * DX[towards] + (y - game.y) * DY[towards]
-        inputs[start + 3 * axis] = np.sign(distance)
-        inputs[start + 3 * axis + 1] = distance / (abs(distance) + 3)
-        inputs[start + 3 * axis + 2] = distance / (game.columns if DX[towards] else game.rows)
-
-
-@inlined
-def _cells_behind(game: Game, towards: int) -> int:
-    """How many cells the head has at its back, if it faces this way."""
-    return (game.columns - 1 - game.x, game.x, game.rows - 1 - game.y, game.y)[towards]
-
-
-@inlined
-def _look_around(game: Game, inputs: np.ndarray, foresee: bool) -> None:
-    """The tail's cell counts as free. With `foresee`, so does any that will be on arrival."""
-    ahead, right = game.heading, TURNS[game.heading, 2]
-    cell, per_segment = 0, np.float32(1 / game.length)
-    for forward in range(-REACH, REACH + 1):
-        for sideways in range(-REACH, REACH + 1):
-            x = game.x + forward * DX[ahead] + sideways * DX[right]
-            y = game.y + forward * DY[ahead] + sideways * DY[right]
-            if rules.on_board(game, x, y):
-                wait = rules.moves_until_free(game, x, y)
-                inputs[BLOCKED + cell] = wait > (abs(forward) + abs(sideways) if foresee else 1)
-                inputs[STAYS + cell] = wait * per_segment
-            else:
-                inputs[BLOCKED + cell] = 1
-            cell += 1
-
-
-@inlined
-def _find_walls(game: Game, inputs: np.ndarray) -> None:
-    for axis in range(2):  # ahead, then to the right
-        towards = TURNS[game.heading, 1 + axis]
-        side, behind = game.columns if DX[towards] else game.rows, _cells_behind(game, towards)
-        inputs[3 * axis] = 3 / (3 + behind)
-        inputs[3 * axis + 1] = 3 / (3 + side - 1 - behind)
-        inputs[3 * axis + 2] = side & 1
-
-
-@kernel
-def _look(games: np.ndarray, states: np.ndarray, foresee: bool, walls: bool) -> None:
-    for i, game in enumerate(games):
-        inputs = states[i]
-        _look_around(game, inputs, foresee)
-        _offset(game, game.food, inputs, FOOD)
-        _offset(game, rules.segment(game, game.length - 1), inputs, TAIL)
-        behind = _cells_behind(game, game.heading)
-        left = _cells_behind(game, TURNS[game.heading, 2])
-        inputs[PARITY + 2 * (behind & 1) + (left & 1)] = 1
-        if walls:
-            _find_walls(game, inputs[-WALLS:])
+RAW = replace(
+    PLAIN,
+    agent="ppo-raw",
+    picture=22,
+    board="10x10",
+    more_boards=("6x6", "7x7", "8x7", "8x8", "9x9", "10x9", "10x10"),
+    food_fade=0.8,
+    steps=140_000_000,
+    learning_rate=2e-3,
+)
+PRESETS = {"ppo": TUNED, "ppo-plain": PLAIN, "ppo-raw": RAW}
 
 
 def observe(config: Config, games: np.ndarray) -> np.ndarray:
+    if config.picture:
+        return views.raw_picture(games, config.picture)
     states = np.zeros((len(games), *input_shape(config)), np.float32)
-    _look(games, states, config.sees_hints, config.sees_lanes or not config.sees_hints)
+    sees_walls = config.sees_lanes or not config.sees_hints
+    views.designed_inputs(games, states, config.sees_hints, sees_walls)
     if config.sees_hints:
-        hints.add(games, states, HINTS, config.sees_lanes, config.bays)
+        hints.add(games, states, views.HINTS, config.sees_lanes, config.bays)
     return states
+
+
+def reward(config: Config, games: np.ndarray, curriculum: float) -> np.ndarray:
+    """What the last move of each game earned, apart from the hints' rewards.
+
+    A beginner must be paid well for food, or it circles until it starves. But then a short cut is
+    worth a small risk, and a game has thousands of those. So that reward can fade.
+    """
+    ate = games["hunger"] == 0
+    for_food = config.food_reward * np.interp(curriculum, FADE, (1, 1 - config.food_fade))
+    for_ending = np.where(games["won"], config.win_reward, config.death_reward)
+    return np.where(games["over"], for_ending, for_food * ate)
 
 
 def step(
     config: Config, games: np.ndarray, states: np.ndarray, moves: np.ndarray, curriculum: float
 ) -> np.ndarray:
-    """Move once in every game, and return the rewards.
-
-    A beginner must be paid well for food, or it circles until it starves. But then a short cut is
-    worth a small risk, and a game has thousands of those. So that reward can fade. What still makes
-    it hurry is `patience`, by which a short snake starves sooner than a long one.
-    """
-    shaped = config.wrong_way_reward or config.split_reward
-    habits = hints.shaping(config, games, states[:, HINTS:], moves) if shaped else 0
+    """Move once in every training game, and return the rewards."""
+    is_shaped = config.wrong_way_reward or config.split_reward
+    shaping = hints.shaping(config, games, states[:, views.HINTS :], moves) if is_shaped else 0
     rules.step(games, TURNS[games["heading"], moves])
-    if config.patience:
+    if config.patience:  # this makes it hurry once the reward for food has faded
         size = games["length"] + games["rows"] + games["columns"]
         games["over"] |= games["hunger"] > config.patience * size
-    food = config.food_reward * np.interp(curriculum, FADE, (1, 1 - config.food_fade))
-    ending = np.where(games["won"], config.win_reward, config.death_reward)
-    return habits + np.where(games["over"], ending, food * (games["hunger"] == 0))
+    return shaping + reward(config, games, curriculum)
 
 
 def input_shape(config: Config) -> tuple[int]:
+    if config.picture:
+        return (3 * config.picture**2,)
     if not config.sees_hints:
-        return (HINTS + WALLS,)
-    return (HINTS + (hints.INPUTS + WALLS if config.sees_lanes else hints.LANES),)
+        return (views.HINTS + views.WALLS,)
+    return (views.HINTS + (hints.INPUTS + views.WALLS if config.sees_lanes else hints.LANES),)
 
 
 def build_network(config: Config) -> keras.Model:
-    layers = [keras.Input(input_shape(config)), *relu_layers(config.hidden), output_layer(MOVES)]
+    layers = [keras.Input(input_shape(config))]
+    if config.picture:
+        layers.append(keras.layers.Rescaling(1 / views.FULL))
+    layers += [keras.layers.Dense(width, "relu") for width in config.hidden]
+    layers.append(output_layer(MOVES))
     return keras.Sequential(layers, name=modelfile.model_name("snake", config))
 
 
@@ -226,56 +214,56 @@ def make_player(config: Config, model: keras.Model) -> Player:
     network = forward_pass(model)
 
     def chances(games: np.ndarray) -> np.ndarray:
-        by_direction = np.zeros((len(games), 4), np.float32)
-        each_game = np.arange(len(games))[:, None]
-        by_direction[each_game, TURNS[games["heading"]]] = probabilities(
-            network(observe(config, games))
-        )
-        return by_direction
+        return rules.by_direction(games, probabilities(network(observe(config, games))))
 
     return Player(config, chances, rules.step)
 
 
-def training_boards(config: Config) -> np.ndarray:
-    """Columns and rows. Odd and even sides take different ways to fill, so it meets both."""
-    boards = np.array([rules.read_board(board) for board in (config.board, *config.more_boards)])
-    if config.sees_lanes and not config.more_boards:
-        return np.maximum(boards - [(0, 0), (1, 1), (0, 1)], rules.MIN_SIDE)
-    return boards
+def restart(config: Config, games: np.ndarray, over: np.ndarray, curriculum: float) -> None:
+    """Start new games. All begin the run on one board, and move to their own one by one.
+
+    On a large board a beginner would never live to see the end game.
+    """
+    boards = training_boards(config.board, config.more_boards, config.sees_lanes)
+    for i in np.flatnonzero(over & (np.linspace(*SPREAD, len(games)) <= curriculum)):
+        games["columns"][i], games["rows"][i] = boards[i % len(boards)]
+    rules.restart(games, over)
+
+
+def play(
+    config: Config, games: np.ndarray, drills: Drills, curriculum: float, rollout: Rollout
+) -> list[np.ndarray]:
+    """Fill a rollout. Returns the games that ended."""
+    drills.start(games)
+    ended = []
+    for t in range(config.rollout):
+        states = observe(config, games)
+        moves = rollout.act(t, states)
+        rollout.rewards[t] = step(config, games, states, moves, curriculum)
+        over = games["over"].copy()
+        rollout.discounts[t] = config.discount * ~over
+        if over.any():
+            ended.append(drills.collect(games))
+            restart(config, games, over, curriculum)
+    rollout.finish(observe(config, games))
+    return ended
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    keras.utils.set_random_seed(config.seed)
     rng = np.random.default_rng(config.seed)
-    model = build_network(config)
+    with seeded(config.seed, config.gpu):
+        model = build_network(config)
     learner = PPO(model, config, rng)
     first_board = config.board if config.init else config.first_board or config.board
     games = rules.new_games(config.games, run.training_seed, 0, first_board)
-    drills = Drills(round(config.drill * config.games), config.drill_after)
+    drills = Drills(round(config.drill * config.games), config.drill_after, rng)
     run.keep(model, games=games, **learner.parts(), **drills.parts())
 
-    # All games start on one board, and move to their own one by one. On a large board a beginner
-    # would never live to see the end game.
-    own_boards = np.resize(training_boards(config), (config.games, 2))
-    moves_at = np.linspace(*SPREAD, config.games)
-
-    def play(rollout: Rollout) -> list[np.ndarray]:
-        drills.start(games, rng)
-        ended = []
-        for t in range(config.rollout):
-            states = observe(config, games)
-            rollout.rewards[t] = step(config, games, states, rollout.act(t, states), run.curriculum)
-            over = games["over"].copy()
-            rollout.discounts[t] = config.discount * ~over
-            if over.any():
-                ended.append(drills.collect(games))
-                moving = over & (moves_at <= run.curriculum)
-                games["columns"][moving], games["rows"][moving] = own_boards[moving].T
-                rules.restart(games, over)
-        rollout.finish(observe(config, games))
-        return ended
-
+    yield model
     while run.going():
-        loss, ended = learner.iterate(play, run.progress)
-        run.record(config.steps_an_iteration, ended, loss=loss)
+        loss, ended = learner.iterate(
+            partial(play, config, games, drills, run.curriculum), run.progress
+        )
+        numbers = {"loss": loss, "reward": learner.mean_reward, "entropy": learner.entropy}
+        run.record(config.steps_an_iteration, ended, **numbers)
         yield model

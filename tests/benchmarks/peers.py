@@ -70,7 +70,7 @@ def timed(python, module, function, *arguments):
 
 def our_training(game, agent, flags, steps):
     """Steps a second of `main.py`, from its own log, once it has warmed up."""
-    from common.backend.tables import read_columns
+    from common.tables import read_columns
 
     with tempfile.TemporaryDirectory() as out:
         line = f"{game}/main.py --agent {agent} {flags} {QUICK} --evaluations 1 --steps {steps}"

@@ -13,10 +13,10 @@ MATCHES = 200
 def last_games(game, level):
     script = importlib.import_module(f"{game}.runinteractive")
     kind = getattr(script, game.title())
-    rival = Rival(level, kind.CONTEST, importlib.import_module(f"{game}.agents").load)
+    rival = Rival(level, kind.MATCH, importlib.import_module(f"{game}.agents").load)
     for seed in range(MATCHES):
         rival.start(kind(script.Options(), seed).games, seed)
-        while not kind.CONTEST.is_done(rival.game):
+        while not kind.MATCH.is_done(rival.game):
             rival.move()
         yield rival.game["score"], rival.game["over"]
 

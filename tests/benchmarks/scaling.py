@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from common import run as run_module
 from common.modelfile import PRETRAINED
-from common.run import run as run_module
-from common.run.settings import trainable
+from common.settings import trainable
 from tests.scripts import GAMES, QUICK, fork, newest_run, succeed
 
 # About half a second of training, once it has started.
@@ -23,11 +23,13 @@ STEPS = {
     "flappy": {"pg": 12_288, "pg-classic": 5_000, "qtable": 10**6, "qtable-classic": 10**7},
 }
 STEPS["tetris"] |= {"ppo": 32_768, "survival": 4_000, "ppo-plain": 32_768, "ddqn-plain": 24_000}
+STEPS["tetris"] |= {"ppo-raw": 32_768, "ddqn-raw": 24_000}
 STEPS["snake"] |= {
     "lstm-classic": 300,
     "rnn-classic": 300,
     "rescnn-classic": 60,
     "ppo-plain": 262_144,
+    "ppo-raw": 65_536,
 }
 # The usual board and one with ten times the cells, or Tetris's tallest.
 BOARDS = {"tetris": ("--height", 20, 40, 2), "snake": ("--board", "12x12", "38x38", 10)}
@@ -125,7 +127,7 @@ def report(options):
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         for game in GAMES:
             for agent, preset in trainable(
-                importlib.import_module(f"{game}.agents").ROSTER
+                importlib.import_module(f"{game}.agents").CATALOG
             ).items():
                 if options.only in f"{game} {agent}:":
                     one_agent(game, agent, preset)

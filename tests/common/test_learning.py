@@ -9,8 +9,8 @@ import pytest
 
 from common import UserError
 from common.backend import keras
-from common.dqn import DQN, DQNConfig, Step, Task, join
-from common.ppo import PPO, PPOConfig, Rollout
+from common.dqn import DQN, DQNConfig, Step, Task, end_episodes, n_step_return
+from common.ppo import PPO, PPOConfig, Rollout, gae
 from common.replay import ReplayMemory
 from tests.scripts import ROOT
 
@@ -62,7 +62,7 @@ def test_the_td_error(double, next_value):
     assert float(learner.update(*STEPS)) == pytest.approx(expected)
 
 
-def test_the_action_gap_lowers_the_goals_of_all_but_the_best_action():
+def test_the_action_gap_lowers_the_td_targets_of_all_but_the_best_action():
     learner = DQN(table([1, 2], [4, 3]), DQNConfig(action_gap=0.5), corridor())
     expected = ((1 + 0.5 * 4 - 2) ** 2 + (-1 - 0.5 * (2 - 1) - 1) ** 2) / 2
     assert float(learner.update(*STEPS)) == pytest.approx(expected)
@@ -76,13 +76,18 @@ def test_a_long_step_adds_up_its_rewards_and_stops_at_a_death_or_a_cap():
         Step(None, None, 2 * each, floats(0.5, 0, 0.5), 20 * each, np.array([False, True, True])),
         Step(None, None, 8 * each, 0.5 * each, 30 * each, no),
     ]
-    assert np.transpose(join(path)).tolist() == [
+    assert np.transpose(n_step_return(path)).tolist() == [
         [0, 7, 4, 0.125, 30],
         [0, 7, 2, 0, 20],
         [0, 7, 2, 0.25, 20],
     ]
     with pytest.raises(UserError, match="--updates"):
         DQNConfig(n_step=3, updates=2)
+
+
+def test_a_death_has_no_future_and_a_cap_has_one():
+    discounts, done = end_episodes(0.5, np.array([0, 1, 0, 1], bool), np.array([0, 0, 1, 1], bool))
+    assert discounts.tolist() == [0.5, 0, 0.5, 0] and done.tolist() == [False, True, True, True]
 
 
 def test_a_temperature_chooses_by_the_softmax_of_the_values():
@@ -121,11 +126,9 @@ def test_epsilon_is_the_chance_of_a_uniform_action():
 
 
 def test_advantages_stop_at_a_death():
-    rollout = Rollout(PPOConfig(games=1, rollout=3, batch_size=1), None, None)
-    rollout.rewards[:, 0], rollout.discounts[:, 0] = [1, 0, 2], [0.5, 0, 0.5]
-    rollout.values[:, 0] = [1, 2, 3, 10]
+    advantages = gae(floats(1, 0, 2), floats(0.5, 0, 0.5), floats(1, 2, 3, 10), 0.8)
     # The TD errors are 1 + 0.5 * 2 - 1, then 0 - 2, then 2 + 0.5 * 10 - 3.
-    assert rollout.advantages(0.8)[:, 0] == pytest.approx([1 - 0.4 * 2, -2, 4])
+    assert advantages == pytest.approx([1 - 0.4 * 2, -2, 4])
 
 
 @pytest.mark.parametrize("advantage, gain", [(1, 1.2), (-1, -2)])
@@ -142,13 +145,13 @@ def test_actions_are_drawn_with_their_probabilities():
     actions = rollout.act(0, outputs)
     chances = np.array([0.1, 0.3, 0.6])
     assert np.bincount(actions) / 4096 == pytest.approx(chances, abs=0.02)
-    assert np.exp(rollout.log_probabilities[0]) == pytest.approx(chances[actions], rel=1e-5)
+    assert np.exp(rollout.log_probs[0]) == pytest.approx(chances[actions], rel=1e-5)
 
 
 def test_the_algorithms_load_no_runs_files_flags_or_windows():
     code = "import sys, common.dqn, common.ppo, common.replay; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split())
-    ours = {"run", "flags", "modelfile", "ui", "plot", "evaluation", "backend.files"}
+    ours = {"run", "flags", "modelfile", "ui", "plot", "evaluation", "files"}
     assert "common.dqn" in loaded
     assert not loaded & {"pygame", "tyro", "h5py", "tqdm", *(f"common.{name}" for name in ours)}
 

@@ -6,12 +6,11 @@ import shutil
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
 import pytest
 from tensorboard.backend.event_processing import event_accumulator, plugin_event_accumulator
 
-from common.run import logbook
-from common.run.logbook import EVALUATIONS, PROGRESS, Logbook, Tally
+from common import log as logbook
+from common.log import EVALUATIONS, PROGRESS, Log
 
 RUN, LOG = Path("run"), Path("log")
 COPY = LOG / PROGRESS
@@ -26,38 +25,35 @@ def writing_at_once(in_scratch_folder, monkeypatch):
 def add(book, *numbers):
     for n in numbers:
         position = {"step": 1024 * n, "episode": n, "seconds": n / 2}
-        book.write(
-            PROGRESS, position, {"score": n + 0.125, "loss": np.float32(n) if n > 1 else None}
-        )
+        book.add(PROGRESS, position | {"score": n + 0.25, "loss": float(n) if n > 1 else None})
 
 
 def checkpoint(book):
-    book.flush()
-    return json.loads(json.dumps(book.rows))
+    return json.loads(json.dumps(book.save()))
 
 
 def crashed():
     """A run with three rows in its checkpoint, and two more after it."""
-    book = Logbook(RUN, LOG, {})
+    book = Log(RUN, LOG, {})
     add(book, 1, 2, 3)
     rows = checkpoint(book)
     add(book, 4, 5)
-    book.write(EVALUATIONS, {"step": 5120}, {"eval_score": 9})
+    book.add(EVALUATIONS, {"step": 5120, "eval_score": 9})
     return rows
 
 
 def finish(rows, run=RUN, log=LOG):
-    book = Logbook(run, log, rows)
+    book = Log(run, log, rows)
     add(book, 4, 5, 6)
-    book.close()
+    book.flush()
 
 
 def assert_whole(log=LOG):
     with (log / PROGRESS).open() as file:
         rows = [(r["step"], r["score"], r["loss"]) for r in csv.DictReader(file)]
-    assert rows == [(f"{1024 * n}", f"{n}.125", f"{n}" if n > 1 else "") for n in range(1, 7)]
+    assert rows == [(f"{1024 * n}", f"{n}.25", f"{n}" if n > 1 else "") for n in range(1, 7)]
     scalars = event_accumulator.EventAccumulator(str(log)).Reload().Scalars("avg_score")
-    assert [(s.step, s.value) for s in scalars] == [(1024 * n, n + 0.125) for n in range(1, 7)]
+    assert [(s.step, s.value) for s in scalars] == [(1024 * n, n + 0.25) for n in range(1, 7)]
 
 
 @contextlib.contextmanager
@@ -111,7 +107,7 @@ def test_an_edited_file_is_kept_and_loses_no_row(edit, version):
     finish(rows)
     assert_whole()
     kept = [path.read_bytes() for path in LOG.glob("progress-*")]
-    assert kept == ([] if edit == "no last newline" else [edited])
+    assert kept == ([] if (edit, version) == ("no last newline", 2) else [edited])
 
 
 @pytest.mark.parametrize(
@@ -120,11 +116,11 @@ def test_an_edited_file_is_kept_and_loses_no_row(edit, version):
 def test_lost_files_come_back_on_resuming_and_in_mid_run(loss):
     rows = crashed()
     loss()
-    book = Logbook(RUN, LOG, rows)
+    book = Log(RUN, LOG, rows)
     add(book, 4)
     loss()
     add(book, 5, 6)
-    book.close()
+    book.flush()
     assert_whole()
 
 
@@ -137,34 +133,41 @@ def test_a_moved_run_keeps_its_rows():
 
 @pytest.mark.parametrize("pattern", [PROGRESS, "*.journal", "events.*"])
 def test_rows_wait_for_a_held_file_with_one_warning(pattern, capsys):
-    book = Logbook(RUN, LOG, {})
+    book = Log(RUN, LOG, {})
     add(book, 1)
     with held(pattern):
         add(book, 2, 3, 4)
         book.flush()
     add(book, 5, 6)
-    book.close()
+    book.flush()
     assert_whole()
     assert capsys.readouterr().err.count("warning") == 1
 
 
-@pytest.mark.parametrize("pattern", [PROGRESS, "*.journal"])
-def test_rows_that_wait_at_a_checkpoint_outlast_a_kill(pattern):
-    book = Logbook(RUN, LOG, {})
+def test_a_file_that_is_held_at_a_checkpoint_loses_no_row_to_a_kill():
+    book = Log(RUN, LOG, {})
     add(book, 1)
-    with held(pattern):
+    with held(PROGRESS):
         add(book, 2, 3)
         rows = checkpoint(book)
     finish(rows)
     assert_whole()
 
 
-def test_a_file_that_is_held_to_the_end_gets_its_rows_under_another_name(capsys):
+def test_rows_that_waited_in_a_checkpoint_of_version_2_are_written():
+    book = Log(RUN, LOG, {})
+    add(book, 1, 2)
+    waiting = {"step": "3072", "episode": "3", "seconds": "1.5", "score": "3.25", "loss": "3"}
+    finish(checkpoint(book) | {"waiting": {PROGRESS: [waiting]}})
+    assert_whole()
+
+
+def test_a_file_that_is_held_to_the_end_has_its_rows_in_the_journal(capsys):
     rows = crashed()
     with held(PROGRESS):
         finish(rows)
-    assert "progress-complete-1.csv" in capsys.readouterr().err
-    (LOG / "progress-complete-1.csv").replace(COPY)
+    assert ".journal" in capsys.readouterr().err
+    shutil.copy(RUN / "progress.journal", COPY)
     assert_whole()
 
 
@@ -173,7 +176,7 @@ def test_a_file_that_is_held_to_the_end_gets_its_rows_under_another_name(capsys)
 def test_a_disk_that_fills_in_mid_row_loses_nothing(size, capsys):
     import resource
 
-    book = Logbook(RUN, LOG, {})
+    book = Log(RUN, LOG, {})
     add(book, 1)
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
@@ -183,16 +186,8 @@ def test_a_disk_that_fills_in_mid_row_loses_nothing(size, capsys):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
     add(book, 5, 6)
-    book.close()
+    book.flush()
     assert_whole()
-
-
-def test_the_rows_in_memory_have_a_limit(monkeypatch):
-    monkeypatch.setattr(logbook, "MAX_WAITING", 3)
-    with held("*.journal"):
-        book = Logbook(RUN, LOG, {})
-        add(book, *range(10))
-    assert len(book.rows["waiting"][PROGRESS]) == 3
 
 
 def test_a_tensorboard_that_stays_open_shows_no_step_twice():
@@ -207,15 +202,8 @@ def test_a_tensorboard_that_stays_open_shows_no_step_twice():
 
 
 def test_columns_may_come_and_go():
-    book = Logbook(RUN, LOG, {})
+    book = Log(RUN, LOG, {})
     for step, values in enumerate([{"a": 1}, {"b": 2.5, "a": None}, {"b": 3}]):
-        book.write(PROGRESS, {"step": step}, values)
+        book.add(PROGRESS, {"step": step} | values)
     assert COPY.read_text() == "step,a,b\n0,1,\n1,,2.5\n2,,3\n"
     assert len(list(LOG.glob("*.csv"))) == 1
-
-
-def test_a_tally_has_the_means_that_it_is_asked_for():
-    fields = [(name, int) for name in ("score", "steps", "gems", "other")]
-    tally = Tally(["gems"])
-    tally.add(np.array([(1, 10, 0, 7), (5, 30, 1, 7)], fields))
-    assert tally.take() == {"score": 3, "duration": 20, "gems": 0.5, "min_score": 1, "max_score": 5}

@@ -14,7 +14,7 @@ import pytest
 
 from common import UserError, modelfile
 from common.backend import keras
-from common.modelfile.name import read_name
+from common.modelfile import read_name
 from flappy.agents import load as load_flappy
 from snake.agents import load as load_snake
 from tests.scripts import DATA, call, refusal
@@ -71,6 +71,7 @@ BAD_MODELS = [
     ("it is empty", lambda: Path("bad.h5").touch()),
     ("truncated", lambda: Path("bad.h5").write_bytes(SHIPPED.read_bytes()[:9000])),
     ("not an .h5 model", lambda: Path("bad.h5").write_text("hello")),
+    ("not an .h5 model", lambda: Path("bad.h5").write_text(network().to_json())),
     ("holds no network", weights_only),
     ("is a snake model", lambda: renamed("snake.ppo.v1")),
     ("newer version", lambda: renamed("tetris.dqn.v99")),
@@ -215,10 +216,10 @@ def test_best_model_is_looked_for_in_order(monkeypatch, tmp_path):
         status, _, err = call("tetris/evaluate.py --episodes 1 --max-steps 1")
         return status, err
 
-    monkeypatch.setattr(modelfile, "ROOT", tmp_path / "checkout")
+    monkeypatch.setattr("common.agents.ROOT", root := tmp_path / "checkout")
     assert str(SHIPPED) in source()[1]
-    (modelfile.ROOT / "tetris").mkdir(parents=True)
-    shutil.copy(SHIPPED, modelfile.ROOT / "tetris" / "best_model.h5")
+    (root / "tetris").mkdir(parents=True)
+    shutil.copy(SHIPPED, root / "tetris" / "best_model.h5")
     renamed("snake.ppo.v1")
     os.rename("bad.h5", "best_model.h5")
     assert "Passing over" in source()[1] and "checkout" in source()[1]
@@ -235,7 +236,12 @@ def test_a_preset_may_have_any_name(name, monkeypatch):
     monkeypatch.setitem(agents.FILES, name, dqn)
     modelfile.save(dqn.build_network(config), Path("mine.h5"))
     assert load("mine.h5").config == load(name.upper(), model="mine.h5").config == config
-    assert keras.saving.load_model("mine.h5").name.startswith(f"tetris.{name}.v2.")
+    assert keras.saving.load_model("mine.h5").name.startswith(f"tetris.{name}.v3.")
+
+
+@pytest.mark.parametrize("game", ["game2048", "my_pong"])
+def test_a_game_may_have_any_name_that_a_package_may(game):
+    assert read_name(modelfile.model_name(game, dqn.TUNED)).game == game
 
 
 def test_a_setting_in_a_name_may_be_any_number():

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from common.backend import keras, tf
-from common.network import copy_of, for_each_batch, forward_pass, on_all_cores, side_by_side
-from common.network.dense import DenseStack
+from common.dense import DenseStack, in_numpy
+from common.network import copy_of, for_each_batch, forward_pass, side_by_side
 
 
 @given(
@@ -23,10 +23,21 @@ def test_the_dense_kernel_equals_numpy_in_any_batch(sizes, seed):
         "f4"
     )
     for weights, bias, relu in layers:
-        expected = (expected @ weights + bias).clip(0 if relu else None)
+        expected = np.maximum(expected @ weights + bias, 0 if relu else -np.inf)
     stack = DenseStack(layers)
     assert stack(rows) == pytest.approx(expected, abs=1e-4)
+    assert in_numpy(rows, layers) == pytest.approx(expected, abs=1e-4)
     assert (stack(rows)[4] == stack(rows[4:5])[0]).all()
+
+
+@pytest.mark.parametrize("bad", [np.inf, -np.inf, np.nan])
+def test_an_infinite_input_stays_inside_the_weights(bad):
+    """The first layer's ReLUs turn minus infinity into 0, and the result is the last bias."""
+    ones = np.ones((32, 32), "f4")
+    layers = [(ones[:2], ones[0], True), (ones, ones[0], True), (ones[:, :1], ones[0, :1], False)]
+    rows = np.array([[bad, 1], [1, 1]], "f4")
+    np.testing.assert_equal(DenseStack(layers)(rows), in_numpy(rows, layers))
+    np.testing.assert_equal(DenseStack(layers)(rows)[:, 0], [33 if bad < 0 else bad, 3105])
 
 
 def dense(activation="relu", **options):
@@ -90,7 +101,6 @@ def test_the_compiled_loop_makes_the_updates_of_a_python_loop(layer):
 
 
 def test_work_on_other_cores_keeps_its_order_and_its_errors():
-    assert on_all_cores(np.square, np.arange(5)).tolist() == [0, 1, 4, 9, 16]
     assert side_by_side(lambda: 1, lambda: 2) == [1, 2]
     with pytest.raises(ZeroDivisionError):
         side_by_side(lambda: 1 / 0, lambda: 2)

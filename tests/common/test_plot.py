@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from common import UserError
-from common.backend.tables import markdown, read_columns, write_csv
+from common.tables import markdown, read_columns, write_csv
 from tests.scripts import refusal, succeed
 
 
@@ -40,8 +40,10 @@ def test_a_log_reads_the_same_after_a_spreadsheet(text):
         ("My run\n\nStep;Lines\n1;2,5", "columns are: step, lines."),
         ("step;score\n1;1.234", "line 2: '1.234' could be"),
         ("step;score\n1;1,234", "line 2: '1,234' could be"),
+        ("step;score\n20.096;3", "line 2: '20.096' could be"),
+        ('step,score\n"20,096",1.125', "line 2: '20,096' could be"),
         ("step,score\n1,2\n3,#N/A", "line 3: '#N/A'"),
-        ("step,score\n1,2,5", "3 cells"),
+        ("step,score\n1,2,5", "more cells"),
         ("step,score,score\n1,2,3", "two columns"),
     ],
 )
@@ -50,19 +52,8 @@ def test_what_is_wrong_is_named(text, cause):
         read(text)
 
 
-@pytest.mark.parametrize(
-    "text, first",
-    [
-        ("step;score\n20.096;3", [20096, 3]),
-        ("step;score\n20.096;1,125", [20096, 1.125]),
-        ("step;score\n20.000;1.125\n40.000;2,5", [20000, 1125]),
-        ("step;score\n20096;1.125\n40000;2.5", [20096, 1.125]),
-        ('step,score\n"20,096",1.125', [20096, 1.125]),
-        ("step,score\n20.000,1.125\n2000.000,1.125", [20, 1.125]),
-    ],
-)
-def test_a_number_with_two_readings_is_read_like_those_around_it(text, first):
-    assert read(text)[0] == first
+def test_between_commas_a_point_is_a_decimal_point():
+    assert read("step,score\n20.000,1.125\n2000.000,-1.125") == [[20, 1.125], [2000, -1.125]]
 
 
 def test_patterns_are_expanded_and_names_stay_text():

@@ -13,12 +13,11 @@ import numpy as np
 import psutil
 import pytest
 
-from common.sweep.plan import Options, plan
-from common.sweep.results import align
+from common.sweep import Options, align, plan
 from tests.scripts import DATA, call, evaluate, finish, refusal, start, succeed, wait_until
 
 SWEEP = (
-    "common/sweep/__main__.py flappy --agent qtable-classic --episodes 1500 "
+    "common/sweep.py flappy --agent qtable-classic --episodes 1500 "
     "--games-per-row 100 --memory 1e4 --evaluations 1 --eval-steps 500 --test-games 20 --seeds 2"
 )
 FOLDER = Path("sweeps/flappy-qtable-classic")
@@ -61,8 +60,8 @@ def test_a_failed_trial_loses_no_other_and_a_rerun_does_only_what_is_missing(mon
         (f"{SWEEP} --grid discount", "name=a,b"),
         (f"{SWEEP} --grid grid=,", "name=a,b"),
         (f"{SWEEP} --grid seed=1,2", "--seeds"),
-        ("common/sweep/__main__.py docs", "flappy, snake, tetris"),
-        ("common/sweep/__main__.py", "no game is named"),
+        ("common/sweep.py docs", "flappy, snake, tetris"),
+        ("common/sweep.py", "no game is named"),
     ],
 )
 def test_a_bad_sweep_is_refused_before_any_trial(line, cause):
@@ -71,8 +70,8 @@ def test_a_bad_sweep_is_refused_before_any_trial(line, cause):
 
 
 def test_values_of_every_kind_reach_main():
-    grid = (("hidden=8 8,16", "death_reward=-1", "double=true,false"),)
-    trials = plan(Options("tetris", grid, seeds=1), ["--agent", "ddqn"])
+    grid = ("hidden=8 8,16", "death_reward=-1", "double=true,false")
+    trials = plan("tetris", Options(grid, seeds=1), ["--agent", "ddqn"])
     seen = [(t.config.hidden, t.config.death_reward, t.config.double) for t in trials]
     assert seen == [(hidden, -1, double) for hidden in ((8, 8), (16,)) for double in (True, False)]
 

@@ -12,22 +12,24 @@ from tests.scripts import call, evaluate, rows, succeed, train
 
 @pytest.mark.parametrize("hit_upper, flap_reward", [(False, 1), (True, -15)])
 def test_the_reversed_sweep(hit_upper, flap_reward):
-    """It glides in state 0, flaps and scores in state 2, and glides to its death in state 4."""
-    q = np.array([0, 0, 0, 0, 0, -20], np.float32)
+    """It glides in state 0, flaps and scores in state 1, and glides to its death in state 2."""
+    q = np.array([[0, 0], [0, 0], [0, -20]], np.float32)
     game = rules.new_games(1, 0)[0]
     game["steps"], game["hit_upper"] = 3, hit_upper
-    moves = np.array([2 * 0, 2 * 3 + 1, 2 * 4, 0], np.int32)
+    moves = np.array(
+        [table.pack_move(*move) for move in [(0, 0, 0), (1, 1, 1), (2, 0, 0)]], np.int32
+    )
     qtable.sweep(q, game, moves, 0.7, np.array([0.9]), (1.0, -10.0, -15.0))
     flap = 0.7 * (flap_reward + 0.9 * -7)
-    assert q == pytest.approx([0, 0, 0, flap, -7, -20])
+    assert q.ravel() == pytest.approx([0, 0, 0, flap, -7, -20])
 
 
 def test_the_sweep_uses_each_distances_own_discount():
-    q = np.array([0, 0, 0, -20], np.float32)
+    q = np.array([[0, 0], [0, -20]], np.float32)
     game = rules.new_games(1, 0)[0]
     game["steps"] = 2
     qtable.sweep(q, game, np.array([0, 4], np.int32), 1.0, np.array([0.5, 0.9]), (1.0, -10.0, 0.0))
-    assert q[0] == -5
+    assert q[0, 0] == -5
 
 
 def test_the_classic_state_is_on_its_grid_and_switches_pipe_on_scoring():
@@ -36,9 +38,7 @@ def test_the_classic_state_is_on_its_grid_and_switches_pipe_on_scoring():
 
     def state(agent):
         config = qtable.PRESETS[agent]
-        x, v, y, _ = np.unravel_index(
-            table.state_of(games[0], config.sight), table.shape(config.grid)
-        )
+        x, v, y = np.unravel_index(qtable.observe(config, games)[0], table.shape(config.grid)[:3])
         return x * config.grid + table.MIN_DX, v - 9, y * config.grid + table.MIN_DY
 
     assert state("qtable") == (-9, -9, -49)
@@ -51,7 +51,7 @@ def dies_on(q, sight, gap_tops):
     game, tops = games[0], iter([*gap_tops, 150, 150, 150])
     game["gap_top"][:2] = next(tops), next(tops)
     while not game["over"] and game["score"] <= len(gap_tops):
-        rules.step(games, table.action_values(q, sight, games).argmax(1))
+        rules.step(games, q[table.states_of(games, sight)].argmax(1))
         if game["pipe_x"][2] == rules.NEW_PIPE_X:
             game["gap_top"][2] = next(tops)
     return game["over"] and game["score"] >= len(gap_tops) - 2
@@ -69,7 +69,7 @@ def test_play_alone_learns_and_verify_names_pipes_that_really_kill(flags):
     config = modelfile.read_identity(path).apply(qtable.PRESETS[flags.split()[0]])
     assert status == 1
     assert dies_on(
-        modelfile.load(path).values.ravel(), config.sight, json.loads(out)["fatal_gap_tops"]
+        modelfile.load(path).values.reshape(-1, 2), config.sight, json.loads(out)["fatal_gap_tops"]
     )
 
 
@@ -81,18 +81,18 @@ def test_training_ends_with_no_reachable_death():
 
 def test_the_shipped_table_cannot_die_and_the_search_notices_one_spoiled_state():
     assert "No death is reachable" in succeed("flappy/evaluate.py --agent qtable --verify")
-    q = modelfile.load(modelfile.PRETRAINED / "flappy-qtable.h5").values.ravel()
+    q = modelfile.load(modelfile.PRETRAINED / "flappy-qtable.h5").values.reshape(-1, 2)
     sight, games = qtable.TUNED.sight, rules.new_games(1, 0)
 
     def other_action_kills():
         trial = games.copy()
-        rules.step(trial, 1 - table.action_values(q, sight, games).argmax(1))
+        rules.step(trial, 1 - q[table.states_of(games, sight)].argmax(1))
         return trial["over"]
 
     while games["score"] < 3 or not other_action_kills():
-        table.rush(q, sight, games, 1)
+        table.play_best(q, sight, games, 1)
     state = table.state_of(games[0], sight)
-    q[state + 1 - table.best_action(q, state)] = 1
+    q[state, 1 - table.best_action(q, state)] = 1
     assert dies_on(q, sight, search.verify(q, sight, 100)[1])
 
 

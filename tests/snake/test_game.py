@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from snake import game as rules
 from snake import render
-from snake.agents import baselines, dqn, flood, hints, ppo
+from snake.agents import baselines, dqn, flood, hints, ppo, views
 from snake.game import DOWN, LEFT, RIGHT, UP
 from tests.scripts import evaluate, succeed
 
@@ -98,7 +98,9 @@ def test_the_flood_fill_equals_a_plain_one(seed, columns, rows):
             waiting += [(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)]
     region = np.zeros(64, np.int64)
     bits = (free << np.arange(columns)).sum(1)
-    assert flood.fill(bits, rows, columns - 1, 2, region) == len(reached)
+    assert flood.fill(
+        rules.new_games(1, 0, board=(columns, rows))[0], bits, columns - 1, 2, region
+    ) == len(reached)
     assert all(region[y] >> x & 1 for x, y in reached)
 
 
@@ -106,6 +108,12 @@ def test_cycle_always_wins_in_about_5200_moves():
     games = evaluate("snake", "--agent cycle")["episodes"]
     assert all(game["won"] and game["score"] == 143 for game in games)
     assert np.mean([game["steps"] for game in games]) == pytest.approx(5189, rel=0.02)
+
+
+def test_the_lanes_hint_wins_with_no_network():
+    games = evaluate("snake", "--agent lanes --episodes 200")["episodes"]
+    assert all(game["won"] for game in games)
+    assert np.mean([game["steps"] for game in games]) == pytest.approx(2600, rel=0.05)
 
 
 def test_the_demo_shows_a_win_as_a_win_on_a_board_with_odd_rows():
@@ -131,7 +139,7 @@ def test_ppo_sees_which_move_leads_into_a_pocket():
     """It has crossed the board from wall to wall, and faces the top wall at (1, 0)."""
     games = play(rules.new_games(1, 0, board="6x4"), DOWN, LEFT, LEFT, UP, UP, UP, eating=True)
     left, straight, right = (
-        ppo.observe(ppo.TUNED, games)[0, ppo.HINTS :][hints.FILLS : hints.LANES]
+        ppo.observe(ppo.TUNED, games)[0, views.HINTS :][hints.FILLS : hints.LANES]
         .reshape(3, -1)
         .tolist()
     )

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from snake import game as rules
-from snake.agents import hints, lanes, ppo
+from snake.agents import hints, lanes, ppo, views
 from snake.game import DX, DY
 
 
@@ -72,7 +72,7 @@ def test_the_way_to_the_food_equals_a_plain_search(board, seed, bays):
     games, rng = rules.new_games(1, seed, board=board), np.random.default_rng(seed)
     game = games[0]
     while not game["over"] and game["steps"] < 150:
-        state = ppo.observe(replace(ppo.TUNED, bays=bays), games)[0, ppo.HINTS :]
+        state = ppo.observe(replace(ppo.TUNED, bays=bays), games)[0, views.HINTS :]
         free = state[hints.FILLS : hints.LANES : hints.PER_FILL]
         along, reaches, far, nearest = state[hints.LANES : hints.INPUTS].reshape(3, -1).T
         for move in np.flatnonzero(along * free):

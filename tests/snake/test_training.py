@@ -15,24 +15,24 @@ from tests.scripts import TINY_PPO, train
 def test_a_late_crash_is_played_again_from_the_start_of_its_rollout(after, drilled):
     """All run right, into the wall: the drill in 3 steps, and the usual games in 4 and 6."""
     games = np.concatenate([rules.new_games(1, 0, board=(side, 4)) for side in (6, 8, 12)])
-    drills, rng = Drills(1, after), np.random.default_rng(0)
-    drills.start(games, rng)
+    drills = Drills(1, after, np.random.default_rng(0))
+    drills.start(games)
     for _ in range(4):
         rules.step(games, np.full(3, rules.RIGHT))
     assert drills.collect(games)["columns"].tolist() == [8]
 
     rules.restart(games, games["over"].copy())
-    drills.start(games, rng)
+    drills.start(games)
     assert games["columns"].tolist() == [8 if drilled else 6, 8, 12]
     assert (games[0] == rules.new_games(1, 0, board="8x4")[0]) == drilled
 
 
 def test_a_snake_that_starves_is_not_drilled():
-    games, drills = rules.new_games(2, 0, board="6x6"), Drills(1, 0)
+    games, drills = rules.new_games(2, 0, board="6x6"), Drills(1, 0, np.random.default_rng(0))
     games["food"], games["hunger"] = 0, 71
-    drills.start(games, np.random.default_rng(0))
+    drills.start(games)
     rules.step(games, np.full(2, rules.RIGHT))
-    assert len(drills.collect(games)) == 1 and len(drills.trouble) == 0
+    assert len(drills.collect(games)) == 1 and len(drills.crashes) == 0
 
 
 @pytest.mark.parametrize("patience, over", [(0, [0, 0]), (2, [0, 1])])

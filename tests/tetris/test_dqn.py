@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 import urllib.request
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from PIL import Image
 
 from common import modelfile
 from common.backend import keras
-from common.backend.shell import copy_command
+from common.console import copy_command
 from tests.scripts import (
     DATA,
     evaluate,
@@ -33,7 +34,7 @@ def test_a_run_writes_all_its_files_and_its_model_plays_once_copied():
     )
     run = newest_run("tetris", "é é")
     assert copy_command(run / "best_model.h5", "best_model.h5") in output and "steps/s" in output
-    assert 1 <= len(list(run.glob("score-*.h5"))) <= 3
+    assert 1 <= len(list(run.glob("score-*.h5"))) <= 4
     assert {"config.json", "curve.png", "progress.csv"} <= {
         path.name for path in log_of(run).iterdir()
     }
@@ -142,29 +143,20 @@ def test_each_afterstate_is_followed_by_the_next_and_the_last_by_nothing(top_out
     assert earned == pytest.approx([float(game["score"]) for game in games], abs=1e-3)
 
 
-def test_the_update_against_values_worked_by_hand(monkeypatch):
+def test_the_update_against_values_worked_by_hand():
     """With zero weights, every afterstate has the value in the last bias."""
-    seen = {}
-
-    def update_once(update, model):
-        model.set_weights([*map(np.zeros_like, model.get_weights()[:-1]), np.array([3.0])])
-        zeros, rewards, discounts = np.zeros((2, 4), "f4"), [1.0, 0.0], [0.5, 0.0]
-        seen["losses"] = [float(update(zeros, rewards, discounts, zeros)) for _ in range(2)]
-
-    build = dqn.build_network
-
-    def zeroed(config):
-        model = build(config)
-        model.set_weights([*map(np.zeros_like, model.get_weights()[:-1]), np.array([2.0])])
-        return model
-
-    monkeypatch.setattr(dqn, "build_network", zeroed)
-    monkeypatch.setattr(dqn, "for_each_batch", update_once)
-    train("tetris", "--steps 1 --learning-rate 0.1 --tau 0.5")
+    config = replace(dqn.TUNED, tau=0.5)
+    model, target = dqn.build_network(config), dqn.build_network(config)
+    for network, value in ((model, 3.0), (target, 2.0)):
+        network.set_weights([*map(np.zeros_like, network.get_weights()[:-1]), np.array([value])])
+    optimizer, zeros = keras.optimizers.Adam(0.1), np.zeros((2, 4), "f4")
+    optimizer.build(model.trainable_variables)
+    batch = zeros, [1.0, 0.0], [0.5, 0.0], zeros
+    losses = [float(dqn.update(config, model, target, optimizer, *batch)) for _ in range(2)]
     # The model says 3 and the target 2. Adam's first step takes the one to 2.9, and so the other
     # to 2.45.
     first, second = ((1 + 1 - 3) ** 2 + 3**2) / 2, ((1 + 2.45 / 2 - 2.9) ** 2 + 2.9**2) / 2
-    assert seen["losses"] == pytest.approx([first, second], rel=1e-4)
+    assert losses == pytest.approx([first, second], rel=1e-4)
 
 
 def test_a_feature_in_numpy_sees_the_boards_that_the_kernels_do():

@@ -23,7 +23,9 @@ def drawn(cells):
 
 
 def pay(rewards, games, key):
-    return [each.item() for each in keyrewards.step(rewards, games, np.array([key]))]
+    config = keyrewards.with_source_rewards(rewards)
+    events = keyrewards.press(config, games, np.array([key]))
+    return [ddqn.reward(config, events).item(), events.discounts.item()]
 
 
 def test_the_view_is_centred_on_the_ghost_with_walls_and_floor():
@@ -93,7 +95,7 @@ def test_the_classic_network_and_its_update():
     task = Task(games, partial(ddqn.observe, ddqn.CLASSIC), None, None)
     learner = DQN(model, ddqn.CLASSIC, task)
     state, key = ddqn.observe(ddqn.CLASSIC, games), np.array([HARD_DROP])
-    outcome = keyrewards.step(ddqn.CLASSIC, games, key)
+    outcome = np.float32(pay(ddqn.CLASSIC, games, HARD_DROP))[:, None]
     assert float(learner.update(state, key, *outcome, state)) == pytest.approx(
         (0.1 + 0.99 * 7 - 5) ** 2
     )
@@ -153,8 +155,8 @@ def test_the_demo_shows_each_key():
     succeed("tetris/demo.py --agent ppo --gif a.gif --gif-seconds 1 --values")
     assert Image.open("a.gif").n_frames > 5
     for key, name in enumerate(watch.KEY_NAMES):
-        player = Player(ddqn.TUNED, lambda _, key=key: np.eye(8)[[key]], step_keys)
-        scene = next(watch.scenes(player, seed=0))
+        player = Player(ddqn.TUNED, None, step_keys)
+        [scene] = watch.scenes(player, 0, game_with("", T)[0], np.eye(8)[key])
         assert scene.stats["key"] == name
         surface = scene.draw(False, 1)
         width, top = surface.get_width(), surface.get_height() - watch.KEYBOARD_HEIGHT

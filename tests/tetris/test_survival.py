@@ -76,7 +76,7 @@ def test_it_learns_a_short_board():
 def test_a_taller_board_changes_where_the_model_plays_and_not_what_it_learns():
     flags = "--agent survival --steps 640 --evaluations 1"
     short, tall = (
-        train("tetris", f"{flags} {more}") / "best_model.h5"
+        train("tetris", f"{flags} {more}") / "final_model.h5"
         for more in ("", "--height 20 --randomizer bag")
     )
     assert np.array_equal(weights(short), weights(tall))

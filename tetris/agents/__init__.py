@@ -2,23 +2,22 @@
 
 from typing import Any
 
-from common.evaluation.agent import Agent
-from common.evaluation.roster import Roster
-from tetris.agents import baselines, ddqn, dqn, function, ppo, survival
+from common.agents import Agent, Catalog
+from tetris.agents import baselines, ddqn, dqn, ppo, survival
 from tetris.game import GAME
-from tetris.settings import AgentRules
+from tetris.settings import AgentRules, function_rules
 
 FILES = {name: file for file in (dqn, ddqn, ppo, survival, baselines) for name in file.PRESETS}
-ROSTER = Roster(
+CATALOG = Catalog(
     "tetris",
     FILES,
-    function,
     settings=AgentRules,
+    function_rules=function_rules,
     record=GAME,
     size_of=lambda game: {"height": int(game["height"])},
     unnamed="dqn-classic",
 )
-PRESETS = ROSTER.presets
+PRESETS = CATALOG.presets
 
 
 def load(agent: Any = None, **settings: Any) -> Agent:
@@ -26,4 +25,4 @@ def load(agent: Any = None, **settings: Any) -> Agent:
 
     The keywords are the game's settings, as in `load("dqn", height=10)`.
     """
-    return ROSTER.load(agent, **settings)
+    return CATALOG.load(agent, **settings)

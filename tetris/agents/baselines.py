@@ -48,7 +48,7 @@ def weighted_sums(games: np.ndarray, weights: tuple[float, ...], whole_runs: boo
         shape = SHAPES[games[result.game].piece, result.placement // WIDTH]
         eroded = 0
         for x in range(4 if result.cleared else 0):
-            eroded += count_bits(shape.columns[x] << result.y & result.cleared)
+            eroded += count_bits((shape.columns[x] << result.y) & result.cleared)
         landing_height = result.y + (shape.height - 1) / 2
         sums[i] = weights[0] * landing_height + weights[1] * count_bits(result.cleared) * eroded
         wells[i] = features.wells(result.columns, height, whole_runs)

@@ -1,14 +1,14 @@
-"""`ddqn`, `ddqn-plain` and `ddqn-classic`: key-press Tetris by Double DQN, after Rock-Z/Tetris-RL.
+"""`ddqn` and its plain, raw and classic forms: key-press Tetris by Double DQN.
 
     python tetris/main.py --agent ddqn
-    python tetris/main.py --agent ddqn-plain
+    python tetris/main.py --agent ddqn-raw
     python tetris/main.py --agent ddqn-classic --no-double
 
-Each gives a value for each of the eight keys. `ddqn-classic` sees the whole screen as four planes.
-The others see the cells around their ghost, and their convolutions slide only sideways. `ddqn` is
-paid for a tidy board. `ddqn-plain` is paid only for the game's own events, and trains under a
-ceiling. `ppo` shares that view and those rewards, so they are in `keyview.py` and `keyrewards.py`.
-The update is in `common/dqn.py`.
+Each gives a value for each of the eight keys. `ddqn-classic`, after Rock-Z/Tetris-RL, and
+`ddqn-raw` see the whole screen as four planes. The others see the cells around the place where the
+piece would land (`keyview.py`). `ddqn` is paid for a tidy board. The plain and raw agents are paid
+only for the game's own events, and train under a ceiling (`keyrewards.py`). The update is in
+`common/dqn.py`.
 """
 
 from __future__ import annotations
@@ -16,16 +16,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from common import flags, modelfile
-from common.backend import keras
-from common.config import Style
+from common import UserError, flags, modelfile
+from common.backend import keras, seeded
+from common.config import Style, mixed_games
 from common.dqn import DQN, DQNConfig, Task
 from common.evaluation import Player
-from common.network import forward_pass, relu_layers
+from common.network import dense_layers, forward_pass
 from common.run import Run
 from tetris.agents import keyrewards, keyview
 from tetris.game import KEYS, NO_PIECE, PREVIEWS, SHAPES, WIDTH, restart, screen, step_keys
@@ -35,7 +35,7 @@ PADDING = 4  # cells of wall at the sides of the planes, and of floor under them
 PLANES = 4
 # [piece, row, column] of each piece as it waits, and last an empty square for NO_PIECE.
 ICONS = np.zeros((len(SHAPES) + 1, 4, 4), np.uint8)
-ICONS[:NO_PIECE] = SHAPES[:, 0]["columns"][:, None, :] >> np.arange(3, -1, -1)[:, None] & 1
+ICONS[:NO_PIECE] = (SHAPES[:, 0]["columns"][:, None, :] >> np.arange(3, -1, -1)[:, None]) & 1
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ class Config(KeyRules, keyrewards.Rewards, DQNConfig):
     discount: flags.Fraction = 0.5
     """What a reward is worth if it comes one piece later, or else one key later."""
     planes: bool = False
-    """See the whole screen as four planes, not the cells around the ghost."""
+    """See the whole screen as four planes, not the cells around the landing place."""
+    pooling: bool = False
+    """With --planes, sum the first convolution's outputs up each column."""
     gains: bool = False
     """Let the pieces set the biases and gains of the sideways convolutions, as `ppo` does."""
     dueling: bool = False
@@ -59,6 +61,8 @@ class Config(KeyRules, keyrewards.Rewards, DQNConfig):
     def __post_init__(self) -> None:
         super().__post_init__()
         keyrewards.check(self)
+        if self.planes and self.more_heights:
+            raise UserError("the planes have one size, so --more-heights does not apply. Drop it.")
 
 
 TUNED = Config(
@@ -98,6 +102,16 @@ PLAIN = replace(
     final_epsilon=0.005,
     evaluations=10,
 )
+RAW = replace(
+    PLAIN,
+    agent="ddqn-raw",
+    planes=True,
+    pooling=True,
+    gains=False,
+    dueling=False,
+    filters=(12, 32, 32),
+    hidden=(128, 128),
+)
 CLASSIC = Config(  # Rock-Z/Tetris-RL
     agent="ddqn-classic",
     height=20,
@@ -126,7 +140,7 @@ CLASSIC = Config(  # Rock-Z/Tetris-RL
     eval_games=16,
     eval_steps=500,
 )
-PRESETS = {"ddqn": TUNED, "ddqn-plain": PLAIN, "ddqn-classic": CLASSIC}
+PRESETS = {"ddqn": TUNED, "ddqn-plain": PLAIN, "ddqn-raw": RAW, "ddqn-classic": CLASSIC}
 
 
 def input_shape(config: Config) -> tuple[int, ...]:
@@ -136,7 +150,7 @@ def input_shape(config: Config) -> tuple[int, ...]:
 
 
 def observe(config: Config, games: np.ndarray) -> np.ndarray:
-    """The ghost's view, or these planes: the padded board, the falling piece, hold and queue."""
+    """The view of `keyview.py`, or four planes: padded board, falling piece, hold and queue."""
     if not config.planes:
         return keyview.observe(games)
     planes = np.zeros((len(games), *input_shape(config)), np.uint8)
@@ -149,21 +163,55 @@ def observe(config: Config, games: np.ndarray) -> np.ndarray:
     return planes
 
 
+def reward(config: Config, events: keyrewards.Events) -> np.ndarray:
+    return (
+        config.line_reward * events.lines
+        + config.piece_reward * events.locked
+        + config.shaping * events.tidier
+        + np.where(events.over, config.death_reward, config.step_reward)
+    ).astype(np.float32)
+
+
+def step(
+    config: Config, run: Run, games: np.ndarray, keys: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Press a key in each game. Returns the rewards and the discounts."""
+    events = keyrewards.press(config, games, keys, run.curriculum)
+    return reward(config, events), events.discounts
+
+
+def pooled_convolutions(planes: Any, filters: tuple[int, ...]) -> Any:
+    """The first convolution's outputs are summed up each column, so that what it learns on a low
+    stack holds on a high one. The later ones slide sideways, and also see the highest sums, which
+    tell them of a piece that is many columns away."""
+    layers, spare = keras.layers, PADDING - 1
+    x = layers.Cropping2D(((0, spare), (spare, spare)))(planes)
+    x = layers.Conv2D(filters[0], 3, activation="relu")(x)
+    x = layers.AveragePooling2D((x.shape[1], 1))(x)
+    x = layers.Rescaling(8.0)(layers.Reshape(x.shape[2:])(x))
+    x = layers.Concatenate()([x, layers.RepeatVector(x.shape[1])(layers.GlobalMaxPooling1D()(x))])
+    x = layers.Reshape((1, *x.shape[1:]))(x)
+    for width in filters[1:]:
+        x = layers.Conv2D(width, (1, 3), padding="same", activation="relu")(x)
+    return layers.Flatten()(x)
+
+
 def build_network(config: Config) -> keras.Model:
     x = inputs = keras.Input(input_shape(config))
-    if config.planes:
+    if config.planes and config.pooling:
+        x = pooled_convolutions(inputs, config.filters)
+    elif config.planes:
         for width in config.filters:
             x = keras.layers.Conv2D(width, 3, padding="same", activation="relu")(x)
         x = keras.layers.Flatten()(x)
     elif config.gains:
-        x = keyview.find_fits(inputs, config.filters)
+        x = keyview.find_fits(*keyview.split(inputs), config.filters)
     else:
         x, pieces = keyview.split(inputs)
         for width in config.filters:
             x = keras.layers.Conv1D(width, min(3, x.shape[1]), activation="relu")(x)
         x = keras.layers.Concatenate()([keras.layers.Flatten()(x), pieces])
-    for layer in relu_layers(config.hidden):
-        x = layer(x)
+    x = dense_layers(x, config.hidden)
     values = keras.layers.Dense(KEYS)(x)
     if config.dueling:  # most keys change little, and so need not each learn what a board is worth
         values = keras.layers.Add()([keras.layers.Dense(1)(x), keras.layers.Rescaling(0.2)(values)])
@@ -177,18 +225,18 @@ def make_player(config: Config, model: keras.Model) -> Player:
 
 
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    keras.utils.set_random_seed(config.seed)
-    model = build_network(config)
-    games = config.new_games(config.games, run.training_seed)
-
-    def step(games: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return keyrewards.step(config, games, keys, run.curriculum)
-
-    learner = DQN(model, config, Task(games, partial(observe, config), step, restart))
+    config = keyrewards.with_source_rewards(config)
+    with seeded(config.seed, config.gpu):
+        model = build_network(config)
+    games = mixed_games(config, config.variants(), config.games, run.training_seed)
+    task = Task(games, partial(observe, config), partial(step, config, run), restart)
+    learner = DQN(model, config, task)
     run.keep(model, **learner.parts())
 
+    yield model
     while run.going():
         epsilon = config.epsilon(run.steps)
         loss, ended = learner.iterate(epsilon, run.progress)
-        run.record(config.steps_an_iteration, ended, epsilon=epsilon, loss=loss)
+        numbers = {"epsilon": epsilon, "loss": loss, "reward": learner.mean_reward}
+        run.record(config.steps_an_iteration, ended, **numbers)
         yield model

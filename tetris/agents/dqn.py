@@ -13,11 +13,12 @@ It sees four numbers of an afterstate, and its reward is the game's own score. P
 out of the top are masked: it is offered one only when there is no other.
 
 It stores what followed each afterstate in a replay memory, and fits random batches of that to
+the TD target
 
     V(afterstate) = reward(next afterstate) + discount * V_target(next afterstate)
 
 or to 0 where the game ended. The difference between the two sides is the TD error. The target
-network is a copy that follows slowly, so that the goal holds still while it is fitted.
+network is a copy that follows slowly, so that the TD targets hold still while they are fitted.
 """
 
 from __future__ import annotations
@@ -30,11 +31,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from common import UserError, flags, modelfile
-from common.backend import keras, tf
+from common.backend import keras, seeded, tf
 from common.config import RunConfig, Style
 from common.evaluation import Player
 from common.kernels import count_bits, kernel
-from common.network import Forward, copy_of, for_each_batch, forward_pass, side_by_side
+from common.network import Forward, copy_of, for_each_batch, forward_pass, in_background
 from common.replay import ReplayMemory
 from common.run import Run
 from tetris.agents import features
@@ -133,7 +134,7 @@ PRESETS = {"dqn": TUNED, "dqn-classic": CLASSIC}
 
 @kernel
 def observe(afterstates: np.ndarray) -> np.ndarray:
-    """The network's inputs. `@kernel` compiles the loop, with numba."""
+    """The network's inputs. `@kernel` compiles the loop. With --debug it is plain Python."""
     inputs = np.empty((len(afterstates), INPUTS), np.float32)
     for i, afterstate in enumerate(afterstates):
         inputs[i, LINES] = count_bits(afterstate.cleared)
@@ -168,86 +169,107 @@ def make_player(config: Config, model: keras.Model) -> Player:
 
     def values(games: np.ndarray) -> np.ndarray:
         afterstates = outcomes(games)
-        return by_placement(
-            len(games), afterstates, q_values(config, network, observe(afterstates))
-        )
+        q = q_values(config, network, observe(afterstates))
+        return by_placement(len(games), afterstates, q)
 
     return Player(config, values, place)
 
 
-def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    keras.utils.set_random_seed(config.seed)
-    rng = np.random.default_rng(config.seed)
-    model = build_network(config)
-    target = copy_of(model)
-    optimizer = keras.optimizers.Adam(config.learning_rate)
-    optimizer.build(model.trainable_variables)
-    memory = ReplayMemory(config.memory)
-    games = config.new_games(config.games, run.training_seed)
-    states = np.zeros((config.games, INPUTS), np.float32)  # each game's last afterstate
-    run.keep(
-        model,
-        target=target,
-        optimizer=optimizer,
-        memory=memory,
-        games=games,
-        states=states,
-        rng=rng,
-    )
+def update(
+    config: Config, model: keras.Model, target: keras.Model, optimizer: Any, *batch: Any
+) -> Any:
+    """One step of gradient descent on the mean squared TD error of a batch."""
+    states, rewards, discounts, next_states = batch
+    td_targets = rewards + discounts * target(next_states)[:, 0]
+    with tf.GradientTape() as tape:
+        values = model(states, training=True)[:, 0]
+        loss = tf.reduce_mean(tf.square(td_targets - values))
+    optimizer.apply(tape.gradient(loss, model.trainable_variables))
 
-    def update(states: Any, rewards: Any, discounts: Any, next_states: Any) -> Any:
-        """One step of gradient descent on the mean squared TD error of a batch."""
-        goals = rewards + discounts * target(next_states)[:, 0]
-        with tf.GradientTape() as tape:
-            loss = tf.reduce_mean(tf.square(goals - model(states, training=True)[:, 0]))
-        optimizer.apply(tape.gradient(loss, model.trainable_variables))
-        for old, new in zip(target.weights, model.weights, strict=True):
-            old.assign((1 - config.tau) * old + config.tau * new)
-        return loss
+    for old, new in zip(target.weights, model.weights, strict=True):
+        old.assign((1 - config.tau) * old + config.tau * new)
+    return loss
 
-    def play_a_piece() -> np.ndarray:
-        """Play one piece in every game, and remember it. Returns the games that ended."""
-        afterstates, each_game = outcomes(games), np.arange(config.games)
+
+def epsilon_greedy(q: np.ndarray, epsilon: float, rng: np.random.Generator) -> np.ndarray:
+    """For each game its best placement, or with the chance epsilon any of the allowed ones."""
+    allowed = q > -np.inf
+    lots = np.where(allowed, rng.random(q.shape), 0)  # each draws a lot, and the highest wins
+    explores = rng.random(len(q)) < epsilon
+    return np.where(explores, lots.argmax(1), q.argmax(1))
+
+
+class Actor:
+    """Plays the training games, and stores each step in the replay memory."""
+
+    def __init__(self, config: Config, seed: int, memory: ReplayMemory, rng: Any) -> None:
+        self.config, self.memory, self.rng = config, memory, rng
+        self.games = config.new_games(config.games, seed)
+        self.states = np.zeros((config.games, INPUTS), np.float32)  # each game's last afterstate
+
+    def play(self, network: Forward, epsilon: float) -> tuple[list[np.ndarray], float]:
+        """Play an iteration. Returns the games that ended, and the mean reward of a piece."""
+        steps = [self.play_a_piece(network, epsilon) for _ in range(self.config.updates)]
+        ended, rewards = zip(*steps, strict=True)
+        return list(ended), sum(rewards) / len(rewards)
+
+    def play_a_piece(self, network: Forward, epsilon: float) -> tuple[np.ndarray, float]:
+        config, games, each_game = self.config, self.games, np.arange(len(self.games))
+        afterstates = outcomes(games)
         seen = observe(afterstates)
-        values = by_placement(config.games, afterstates, q_values(config, network, seen))
-        inputs = np.zeros((config.games, PLACEMENTS, INPUTS), np.float32)
+        q = by_placement(len(games), afterstates, q_values(config, network, seen))
+        inputs = np.zeros((len(games), PLACEMENTS, INPUTS), np.float32)
         inputs[afterstates["game"], afterstates["placement"]] = seen
-
-        best = values.argmax(1)
-        at_random = (rng.random(values.shape) + (values > -np.inf)).argmax(1)  # of those allowed
-        played = np.where(rng.random(config.games) < epsilon, at_random, best)
+        best, played = q.argmax(1), epsilon_greedy(q, epsilon, self.rng)
 
         # Nothing follows the last afterstate if this piece was blocked, or fits nowhere.
-        alive = ~games["over"] & (values[each_game, best] > -np.inf)
+        alive = ~games["over"] & (q[each_game, best] > -np.inf)
         next_states = inputs[each_game, best if config.greedy_targets else played]
-        rewards = alive * reward(next_states).astype(np.float32) / config.value_unit
-        memory.add(states, rewards, alive * np.float32(config.discount), next_states)
+        rewards = alive * reward(next_states).astype(np.float32)
+        discounts = alive * np.float32(config.discount)
+        self.memory.add(self.states, rewards / config.value_unit, discounts, next_states)
 
         place(games, played)
-        states[:] = inputs[each_game, played] * alive[:, None]  # an empty board is all zeros
+        self.states[:] = inputs[each_game, played] * alive[:, None]  # an empty board is all zeros
         ended = games[~alive]
         restart(games, ~alive)
-        return ended
+        return ended, rewards.sum() / len(games)
 
-    def play() -> list[np.ndarray]:
-        return [play_a_piece() for _ in range(config.updates)]
 
-    def draw_batches() -> list[np.ndarray]:
-        rate = run.schedule(config.learning_rate, 0) if config.anneal else config.learning_rate
-        optimizer.learning_rate = rate
-        return memory.sample((config.updates, config.batch_size), rng)
+def train(config: Config, run: Run) -> Iterator[keras.Model]:
+    """The learning loop. `main.py` scores and saves the model each time that this yields it."""
+    with seeded(config.seed, config.gpu):
+        model = build_network(config)
+        target = copy_of(model)
+        optimizer = keras.optimizers.Adam(config.learning_rate)
+        optimizer.build(model.trainable_variables)
+    rng = np.random.default_rng(config.seed)
+    memory = ReplayMemory(config.memory)
+    actor = Actor(config, run.training_seed, memory, rng)
+    parts = {"memory": memory, "games": actor.games, "states": actor.states, "rng": rng}
+    run.keep(model, target=target, optimizer=optimizer, **parts)  # for the checkpoints
 
-    learn = for_each_batch(update, model)
-    network = forward_pass(model)  # a copy, which can play while the model learns
+    learn = for_each_batch(partial(update, config, model, target, optimizer), model)
+    batches = config.updates, config.batch_size  # how many, and of what size
+    network = forward_pass(model)  # a quick copy, which can play while the model learns
+    yield model
     while run.going():
         epsilon = run.schedule(config.first_epsilon, config.final_epsilon, config.exploration)
-        warm = len(memory) >= config.warm_up
-        if warm and config.update_each_step:
-            loss, ended = side_by_side(partial(learn, *draw_batches()), play)
-        else:
-            ended = play()
-            loss = learn(*draw_batches()) if warm and any(map(len, ended)) else None
+        if config.anneal:
+            optimizer.learning_rate = run.schedule(config.learning_rate, 0)
+
+        can_learn = len(memory) >= config.warm_up
+        if can_learn and config.update_each_step:  # one core learns while the other plays
+            learning = in_background(learn, *memory.sample(batches, rng))
+            ended, mean_reward = actor.play(network, epsilon)
+            loss = learning.result()
+        else:  # the classic agent learns once after each game
+            ended, mean_reward = actor.play(network, epsilon)
+            a_game_ended = any(len(games) for games in ended)
+            loss = learn(*memory.sample(batches, rng)) if can_learn and a_game_ended else None
         if loss is not None:
             network = forward_pass(model)
-        run.record(config.updates * config.games, ended, epsilon=epsilon, loss=loss)
+
+        steps = config.updates * config.games
+        run.record(steps, ended, epsilon=epsilon, loss=loss, reward=mean_reward)
         yield model

@@ -9,7 +9,7 @@ from tetris.game import WIDTH, column_height
 @inlined
 def hole_bits(column: int) -> int:
     """A column's holes: the empty cells with a full cell anywhere above."""
-    return ~column & (1 << column_height(column)) - 1
+    return ~column & ((1 << column_height(column)) - 1)
 
 
 @inlined
@@ -57,7 +57,7 @@ def column_transitions(columns: np.ndarray) -> int:
     """Changes between full and empty up the columns. The floor is full and the sky is empty."""
     total = 0
     for x in range(WIDTH):
-        total += count_bits(columns[x] ^ (columns[x] << 1 | 1))
+        total += count_bits(columns[x] ^ ((columns[x] << 1) | 1))
     return total
 
 
@@ -75,7 +75,7 @@ def wells(columns: np.ndarray, height: int, whole_runs: bool) -> int:
         cells = left & right & ~columns[x]
         while cells:
             top = column_height(cells)
-            floor = column_height(columns[x] & (1 << top) - 1)
+            floor = column_height(columns[x] & ((1 << top) - 1))
             depth = top - floor
             total += depth * (depth + 1) // 2 if whole_runs else depth
             cells &= (1 << (floor if whole_runs else top - 1)) - 1
@@ -87,7 +87,7 @@ def hole_depth(columns: np.ndarray) -> int:
     """Full cells with a hole anywhere below."""
     total = 0
     for x in range(WIDTH):
-        total += count_bits(columns[x] & columns[x] + 1)  # adding 1 wipes the run on the floor
+        total += count_bits(columns[x] & (columns[x] + 1))  # adding 1 wipes the lowest run
     return total
 
 
@@ -104,10 +104,10 @@ def diversity(columns: np.ndarray) -> int:
     """How many of the height steps -2, -1, 0, 1 and 2 the surface has."""
     seen = 0
     for x in range(WIDTH - 1):
-        seen |= 1 << (height_step(columns, x) + 2) % 64
+        seen |= 1 << ((height_step(columns, x) + 2) % 64)  # larger steps land above bit 4
     return count_bits(seen & 0b11111)
 
 
 def cells(afterstates: np.ndarray, height: int = 20) -> np.ndarray:
     """Boards as [board, row from the floor, x], with 1 for a full cell, for features in NumPy."""
-    return afterstates["columns"][:, None, :] >> np.arange(height)[:, None] & 1
+    return (afterstates["columns"][:, None, :] >> np.arange(height)[:, None]) & 1

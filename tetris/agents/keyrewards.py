@@ -2,12 +2,12 @@
 
 The game's own events are a step, a piece, a line and the end. A beginner almost never clears a
 line, and the end comes long after the mistakes that cause it. There are two ways round that. `ppo`
-and `ddqn` are also paid for a tidy board, by `tidiness.py`. The plain agents train under a low
-ceiling, where each mistake soon ends the game.
+and `ddqn` are also paid for a tidy board, by `tidiness.py`. The plain and raw agents train under
+a low ceiling, where each mistake soon ends the game.
 """
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from common import UserError, flags
 from common.kernels import kernel
 from tetris.agents import tidiness
 from tetris.game import MAX_HEIGHT, WIDTH, step_keys
+from tetris.settings import HEIGHT
 
 RISE = (0.2, 1.0)  # the part of the run in which the ceilings rise
 
@@ -41,6 +42,23 @@ class Rewards:
     """A training game ends as soon as its stack is higher than this. 0 is no ceiling."""
     ceiling_rise: Annotated[int, flags.whole(0, MAX_HEIGHT)] = 0
     """The most rows by which a game's ceiling rises in the run. Each game has its own rate."""
+    more_heights: Annotated[tuple[int, ...], flags.several("N", HEIGHT.read, 32)] = ()
+    """Heights of board to train on beside --height. Each gets an equal share of the games."""
+
+    def variants(self) -> list[dict[str, Any]]:
+        return [{}, *({"height": height} for height in self.more_heights)]
+
+
+class Events(NamedTuple):
+    """What a key brought about in each game."""
+
+    lines: np.ndarray
+    """How many it cleared, or with --square-lines the square of that."""
+    locked: np.ndarray
+    over: np.ndarray
+    tidier: Any
+    """The hint of `tidiness.py`, or 0 for an agent that does without."""
+    discounts: np.ndarray
 
 
 SOURCE_REWARDS: dict[str, Any] = {
@@ -73,30 +91,23 @@ def _end_above(games: np.ndarray, ceiling: int, rise: float) -> None:
     for i, game in enumerate(games):
         own = min(ceiling + round(rise * (1 - i / len(games))), MAX_HEIGHT)
         for x in range(WIDTH):
-            game.over |= game.columns[x] >> own != 0
+            game.over |= (game.columns[x] >> own) != 0
 
 
-def step(
-    config: Any, games: np.ndarray, keys: np.ndarray, curriculum: float = 0
-) -> tuple[np.ndarray, np.ndarray]:
-    """Press a key in each game. Returns each step's reward and its discount.
+def with_source_rewards(config: Any) -> Any:
+    return replace(config, **SOURCE_REWARDS) if config.source_rewards else config
 
-    `config` has the `Rewards` and a `discount`. `curriculum` goes from 0 to 1 over the run.
-    """
-    rewards = replace(config, **SOURCE_REWARDS) if config.source_rewards else config
+
+def press(config: Any, games: np.ndarray, keys: np.ndarray, curriculum: float = 0) -> Events:
+    """Press a key in each training game. `curriculum` goes from 0 to 1 over the run."""
     lines, pieces = games["lines"].copy(), games["pieces"].copy()
-    before = tidiness.appraise(games) if rewards.shaping else None
+    before = tidiness.appraise(games) if config.shaping else None
     step_keys(games, keys)
     if config.ceiling:
         _end_above(games, config.ceiling, np.interp(curriculum, RISE, (0, config.ceiling_rise)))
 
-    lines, locked, over = games["lines"] - lines, games["pieces"] > pieces, games["over"]
-    discounts = np.where(locked | (not rewards.discount_by_piece), rewards.discount, 1) * ~over
+    lines, locked, over = games["lines"] - lines, games["pieces"] > pieces, games["over"].copy()
+    discounts = np.where(locked | (not config.discount_by_piece), config.discount, 1) * ~over
     tidier = tidiness.reward(before, tidiness.appraise(games), locked, discounts) if before else 0
-    reward = (
-        rewards.line_reward * (lines**2 if rewards.square_lines else lines)
-        + rewards.piece_reward * locked
-        + rewards.shaping * tidier
-        + np.where(over, rewards.death_reward, rewards.step_reward)
-    )
-    return reward.astype(np.float32), discounts.astype(np.float32)
+    lines = lines**2 if config.square_lines else lines
+    return Events(lines, locked, over, tidier, discounts.astype(np.float32))

@@ -1,6 +1,6 @@
-"""What the key-press agents see, other than `ddqn-classic`, and the layers that read it.
+"""What the key-press agents see, other than the classic and raw ones, and the layers that read it.
 
-They see cells and pieces from the screen, never counts of holes or heights.
+They see the cells around the ghost, which is the place where the falling piece would land.
 """
 
 from typing import Any
@@ -35,9 +35,9 @@ def observe(games: np.ndarray) -> np.ndarray:
         ghost = ghost_row(game)
         for column in range(COLUMNS):
             x = game.x - LEFT_OF_GHOST + column
-            empty = ~game.columns[x] << BELOW_GHOST >> ghost if 0 <= x < WIDTH else 0
+            empty = (~game.columns[x] << BELOW_GHOST) >> ghost if 0 <= x < WIDTH else 0
             for row in range(ROWS):
-                states[i, CELLS + column * ROWS + row] = ~empty >> row & 1
+                states[i, CELLS + column * ROWS + row] = (~empty >> row) & 1
         states[i, POSE + 4 * game.piece + game.rotation] = 1
         states[i, PIECE + game.piece] = states[i, NEXT + game.queue[0]] = 1
         if game.held >= 0:
@@ -56,12 +56,11 @@ def split(inputs: Any) -> tuple[Any, Any]:
     return view, layers.Flatten()(layers.Cropping1D((POSE, 0))(as_list))
 
 
-def find_fits(inputs: Any, filters: tuple[int, ...]) -> Any:
-    """Convolutions that slide sideways, so what they learn of a fit under the ghost also finds that
+def find_fits(x: Any, pieces: Any, filters: tuple[int, ...]) -> Any:
+    """Convolutions that slide sideways, so what they learn of a fit in one place also finds that
     fit some columns away. The pieces set the first one's biases and the last one's gains, so that
     they look for what suits those pieces."""
     layers = keras.layers
-    x, pieces = split(inputs)
     for number, width in enumerate(filters):
         x = layers.Conv1D(width, min(3, x.shape[1]))(x)
         if number == 0:

@@ -3,8 +3,8 @@
     python tetris/main.py --agent survival
 
 It sees the afterstate of each placement, the board that it would leave, and no later piece.
-Placements that stick out of the top are masked. It has no reward: the network learns L, the
-logarithm of the discounted chance of dying from a board,
+Placements that stick out of the top are masked. Its only reward is -1 for dying, so a board's
+value is minus the discounted chance of dying from it. The network learns that chance's logarithm L:
 
     L(board) = log( discount * mean over the 7 pieces of exp( min over placements of L(next) ) )
 
@@ -23,18 +23,11 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from common import flags, modelfile
-from common.backend import keras, tf
+from common.backend import CORES, keras, seeded, tf
 from common.config import RunConfig, Style
 from common.evaluation import Player
 from common.kernels import kernel
-from common.network import (
-    Forward,
-    for_each_batch,
-    forward_pass,
-    on_all_cores,
-    relu_layers,
-    side_by_side,
-)
+from common.network import Forward, for_each_batch, forward_pass, in_background
 from common.replay import ReplayMemory
 from common.run import Run
 from tetris.agents import features
@@ -99,6 +92,10 @@ class Config(Rules, RunConfig):
 
     def fine_tuning(self) -> dict[str, Any]:
         return {"learning_rate": self.learning_rate / 4}
+
+    def variants(self) -> list[dict[str, Any]]:
+        """Training needs the top of the board in view, so it never uses a taller one."""
+        return [{"height": min(self.height, VIEW), "randomizer": "uniform"}]
 
 
 PRESETS = {
@@ -165,12 +162,17 @@ def in_view(games: np.ndarray, afterstates: np.ndarray) -> np.ndarray:
     return boards
 
 
+def reward(games: np.ndarray) -> np.ndarray:
+    """It is only logged: `back_up` works out the chance of this reward from all seven pieces."""
+    return -1.0 * games["over"]
+
+
 def build_network(config: Config) -> keras.Model:
     first_guess = TYPICAL if config.log_space else 0
     layers = [
         keras.Input((INPUTS,)),
         keras.layers.Rescaling([1.0] * TOTALS + TOTALS_SCALE),
-        *relu_layers(config.hidden),
+        *(keras.layers.Dense(width, "relu") for width in config.hidden),
         keras.layers.Dense(1, bias_initializer=keras.initializers.Constant(first_guess)),
     ]
     return keras.Sequential(layers, name=modelfile.model_name("tetris", config))
@@ -197,7 +199,7 @@ def back_up(config: Config, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray
     the logarithm of the mean.
 
     Every board shares the risk of a far-off death, which hides the differences among safe ones.
-    The relief takes the same amount off all of them, and so changes no choice.
+    `relief` takes the same amount off all of them, and so changes no choice.
     """
     logs = outputs if config.log_space else np.log(outputs.clip(np.exp(SAFEST)))
     risks = logs.clip(SAFEST, 0)
@@ -206,59 +208,71 @@ def back_up(config: Config, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return (np.log(chances) if config.log_space else chances).astype(np.float32), risks
 
 
+def update(model: keras.Model, optimizer: Any, inputs: Any, targets: Any) -> Any:
+    """One step of gradient descent on the mean squared error of a batch."""
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_mean(tf.square(model(inputs, training=True)[:, 0] - targets))
+    optimizer.apply(tape.gradient(loss, model.trainable_variables))
+    return loss
+
+
+def fit(learn: Any, boards: np.ndarray, targets: np.ndarray) -> float:
+    """Learn from some batches. Half are mirrored, since a mirror image is just as safe."""
+    boards[:, ::2] = boards[:, ::2, ::-1]
+    return learn(observe(boards.reshape(-1, WIDTH)).reshape(*targets.shape, INPUTS), targets)
+
+
+def try_every_piece(network: Forward, games: np.ndarray) -> np.ndarray:
+    """The `safety` of each [game, piece, placement], worked out on several cores."""
+    trials = games.repeat(PIECES)
+    trials["piece"] = np.tile(np.arange(PIECES), len(games))
+    *shares, last_share = np.array_split(trials, min(CORES, 4))
+    others = [in_background(safety, network, share) for share in shares]
+    last = safety(network, last_share)
+    values = np.concatenate([*(other.result() for other in others), last])
+    return values.reshape(len(games), PIECES, -1)
+
+
+def play_a_piece(
+    config: Config, network: Forward, games: np.ndarray, memory: ReplayMemory, rng: Any
+) -> np.ndarray:
+    """Store each board's target, and play on. Returns the games that ended."""
+    values = try_every_piece(network, games)
+    targets, risks = back_up(config, -values.max(2))
+    memory.add(games["columns"], targets)
+
+    # Deal the dangerous pieces more often, to visit the rare boards on which games are lost.
+    # With Gumbel noise added, the highest of some numbers is a draw from their softmax.
+    pieces = (config.tilt * risks + rng.gumbel(size=risks.shape)).argmax(1)
+    games["piece"] = pieces
+    options = values[np.arange(config.games), pieces]
+    if config.noise:  # a placement that is never played would stay underrated
+        options = options + config.noise * rng.gumbel(size=options.shape)
+    place(games, options.argmax(1))
+    ended = games[games["over"]]
+    restart(games, games["over"].copy())
+    return ended
+
+
 def train(config: Config, run: Run) -> Iterator[keras.Model]:
-    keras.utils.set_random_seed(config.seed)
+    with seeded(config.seed, config.gpu):
+        model = build_network(config)
+        optimizer = keras.optimizers.Adam()
+        optimizer.build(model.trainable_variables)
     rng = np.random.default_rng(config.seed)
-    model = build_network(config)
-    optimizer = keras.optimizers.Adam()
-    optimizer.build(model.trainable_variables)
     memory = ReplayMemory(config.memory)
-    # Training needs the top of the board in view, so it never uses a taller one.
     games = new_games(config.games, run.training_seed, height=min(config.height, VIEW))
     run.keep(model, optimizer=optimizer, memory=memory, games=games, rng=rng)
 
-    def update(inputs: Any, goals: Any) -> Any:
-        with tf.GradientTape() as tape:
-            loss = tf.reduce_mean(tf.square(model(inputs, training=True)[:, 0] - goals))
-        optimizer.apply(tape.gradient(loss, model.trainable_variables))
-        return loss
-
-    def play_a_piece(network: Forward) -> np.ndarray:
-        """Try every placement of all seven pieces on each board. Returns the games that ended."""
-        trials = games.repeat(PIECES)
-        trials["piece"] = np.tile(np.arange(PIECES), config.games)
-        values = on_all_cores(partial(safety, network), trials).reshape(config.games, PIECES, -1)
-        targets, risks = back_up(config, -values.max(2))
-        memory.add(games["columns"], targets)
-
-        # Deal the dangerous pieces more often, to visit the rare boards on which games are lost.
-        pieces = (config.tilt * risks + rng.gumbel(size=risks.shape)).argmax(1)
-        games["piece"] = pieces
-        options = values[np.arange(config.games), pieces]
-        if config.noise:  # a placement that is never played would stay underrated
-            options = options + config.noise * rng.gumbel(size=options.shape)
-        place(games, options.argmax(1))
-        ended = games[games["over"]]
-        restart(games, games["over"].copy())
-        return ended
-
-    def play(network: Forward) -> list[np.ndarray]:
-        return [play_a_piece(network) for _ in range(config.updates)]
-
-    def fit(boards: np.ndarray, goals: np.ndarray) -> float:
-        boards[:, ::2] = boards[:, ::2, ::-1]  # a board and its mirror image are equally safe
-        return learn(observe(boards.reshape(-1, WIDTH)).reshape(*goals.shape, INPUTS), goals)
-
-    learn = for_each_batch(update, model)
+    learn = for_each_batch(partial(update, model, optimizer), model)
+    batches, steps = (config.updates, config.batch_size), config.updates * config.games
+    yield model
     while run.going():
         network = forward_pass(model)  # a copy, which plays while the model learns
-        optimizer.learning_rate = run.schedule(config.learning_rate, 0) * run.schedule(
-            0, 1, WARM_UP
-        )
-        if len(memory):
-            batches = memory.sample((config.updates, config.batch_size), rng)
-            loss, ended = side_by_side(partial(fit, *batches), partial(play, network))
-        else:
-            loss, ended = None, play(network)
-        run.record(config.updates * config.games, ended, loss=loss)
+        rise, fall = run.schedule(0, 1, WARM_UP), run.schedule(config.learning_rate, 0)
+        optimizer.learning_rate = fall * rise
+        learning = in_background(fit, learn, *memory.sample(batches, rng)) if len(memory) else None
+        ended = [play_a_piece(config, network, games, memory, rng) for _ in range(config.updates)]
+        loss = learning.result() if learning else None
+        run.record(steps, ended, loss=loss, reward=reward(np.concatenate(ended)).sum() / steps)
         yield model

@@ -1,7 +1,8 @@
-"""The hint in the rewards of `ppo` and `ddqn`. The plain agents get none of it.
+"""The hint in the rewards of `ppo` and `ddqn`. The other agents get none of it.
 
 It is a controller with hand-picked weights: it pays for every piece by how much tidier it leaves
-the board, and for every key by how much better a place it brings the ghost to.
+the board, and for every key by how much better a place it brings the ghost to. The ghost is the
+place where the falling piece would land.
 """
 
 import numpy as np
@@ -28,25 +29,29 @@ def _mess(game: Game) -> float:
 
 @kernel
 def appraise(games: np.ndarray) -> Appraisal:
-    """For each game: its board's mess, the cost of its ghost's height, and its ghost's promise,
+    """For each game: its board's mess, the penalty for its ghost's height, and its potential,
     which is what a hard drop would earn now."""
-    mess, perch, promise = np.empty(len(games)), np.empty(len(games)), np.empty(len(games))
+    mess, height_penalty, potential = (
+        np.empty(len(games)),
+        np.empty(len(games)),
+        np.empty(len(games)),
+    )
     for i, game in enumerate(games.copy()):
         middle = ghost_row(game) + SHAPES[game.piece, game.rotation].height / 2
         mess[i] = _mess(game)
-        perch[i] = 0.04 * (middle - features.total_height(game.columns) / WIDTH)
+        height_penalty[i] = 0.04 * (middle - features.total_height(game.columns) / WIDTH)
         press(game, HARD_DROP)
-        promise[i] = mess[i] - _mess(game) - perch[i]
-    return mess, perch, promise
+        potential[i] = mess[i] - _mess(game) - height_penalty[i]
+    return mess, height_penalty, potential
 
 
 def reward(
     before: Appraisal, after: Appraisal, locked: np.ndarray, discounts: np.ndarray
 ) -> np.ndarray:
-    """The part for the ghost is potential-based shaping: discount * promise after - promise before.
+    """The ghost's part is potential-based shaping: discount * potential after - potential before.
 
     Along any way of playing these terms cancel, so they pay a piece's reward early and leave the
     best policy as it was.
     """
-    (old_mess, perch, old_promise), (mess, _, promise) = before, after
-    return old_mess - mess - perch * locked + discounts * promise - old_promise
+    (old_mess, height_penalty, old_potential), (mess, _, potential) = before, after
+    return old_mess - mess - height_penalty * locked + discounts * potential - old_potential
