@@ -11,9 +11,11 @@ import itertools
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from common import UserError, files, tables
 from common.console import warn
@@ -21,6 +23,42 @@ from common.tables import Row
 
 PROGRESS, EVALUATIONS = "progress.csv", "evaluations.csv"
 WRITE_SECONDS = 0.25  # rows that come faster than this are written together
+
+
+class Tally:
+    """Totals since the last row of progress.csv."""
+
+    def __init__(self, counts: Sequence[str]) -> None:
+        """`counts` are the fields of a game, beside its score and steps, whose mean is a column."""
+        self._fields = {"score": "score", "duration": "steps"} | {name: name for name in counts}
+        self.totals: dict[str, Any] = {}
+
+    @property
+    def games(self) -> int:
+        return self.totals.get("games", 0)
+
+    def add_steps(self, steps: int, mean_reward: float) -> None:
+        self._add({"steps": steps, "paid": steps * mean_reward})
+
+    def add_games(self, games: np.ndarray) -> None:
+        sums = {column: int(games[field].sum()) for column, field in self._fields.items()}
+        self._add({"games": len(games), **sums})
+        scores = games["score"].tolist()
+        self.totals["min_score"] = min(self.totals.get("min_score", scores[0]), *scores)
+        self.totals["max_score"] = max(self.totals.get("max_score", scores[0]), *scores)
+
+    def take_row(self, metrics: Row) -> Row:
+        """The totals start again."""
+        totals, self.totals = self.totals, {}
+        row = {column: totals[column] / totals["games"] for column in self._fields}
+        row |= {"min_score": totals["min_score"], "max_score": totals["max_score"], **metrics}
+        if "reward" in row and totals.get("steps"):
+            row["reward"] = totals["paid"] / totals["steps"]
+        return row
+
+    def _add(self, amounts: Row) -> None:
+        for name, amount in amounts.items():
+            self.totals[name] = self.totals.get(name, 0) + amount
 
 
 class Journal:
@@ -95,9 +133,7 @@ class Journal:
                     with contextlib.suppress(ValueError):
                         row[name] = f"{tables.read_number(cells[name] or '', delimiter):.15g}"
         rows = [row for row in rows if row["step"]]
-        return sorted(
-            rows, key=lambda row: (float(row["step"]), float(row.get("episode") or 0))
-        )
+        return sorted(rows, key=lambda row: (float(row["step"]), float(row.get("episode") or 0)))
 
 
 class Log:

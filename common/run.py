@@ -17,9 +17,9 @@ from common.agents import KEPT_FILE, Agent, Catalog
 from common.backend import DEBUG
 from common.best import BestModel
 from common.config import mixed_games
-from common.console import command, copy_command, progress_bar, say, warn
+from common.console import command, copy_command, progress_bar, say
 from common.evaluation import Player, play
-from common.log import EVALUATIONS, PROGRESS, Log
+from common.log import EVALUATIONS, PROGRESS, Log, Tally
 from common.script import StopRequest
 from common.ui.scenes import Gif, endless
 
@@ -29,7 +29,7 @@ ROWS = 200
 EARLY = [2**-power for power in range(1, 9)]  # shares of the run, for the first evaluations
 GIF_SECONDS, GIF_GAIN = 5, 5  # a model that scores this many times the last one filmed is filmed
 BAR = "{l_bar}{bar}| {elapsed}, {remaining} left, {rate_noinv_fmt}{postfix}"
-SAVED = ("steps", "episodes", "ending", "metrics", "tally", "last_at", "scored_at", "filmed_score")
+SAVED = ("steps", "episodes", "ending", "metrics", "last_at", "scored_at", "filmed_score")
 
 
 class Run(contextlib.ExitStack):
@@ -41,7 +41,7 @@ class Run(contextlib.ExitStack):
         self.steps = self.episodes = 0
         self.ending = ""  # why it ended early
         self.metrics: dict[str, float | None] = {}  # the latest of each number that was recorded
-        self.tally: dict[str, float] = {"games": 0}  # totals since the last row of the log
+        self._tally = Tally(config.COUNTS)
         self.last_at = {"row": 0.0, "evaluation": -1.0}  # as values of `progress`
         self.scored_at = -1  # the step of the last evaluation
         self.score = self.filmed_score = 0.0  # of the last evaluation, and of the last one filmed
@@ -80,7 +80,7 @@ class Run(contextlib.ExitStack):
         self._parts = {"model": model, **parts} if hasattr(model, "layers") else parts
         settings.check_memory(config, model, parts.values())
         if self._initial:
-            _copy_weights(self._initial, [model, *parts.values()])
+            settings.copy_weights(self._initial, [model, *parts.values()])
         self._check = fingerprint.fingerprint(file, config, model)
         model.name += self._check and f".check-{self._check}"
 
@@ -121,16 +121,17 @@ class Run(contextlib.ExitStack):
                 )
             self.metrics[name] = self.metrics.get(name) if value is None else float(value)
         self.steps += int(steps)
-        self._add(steps=int(steps), paid=(self.metrics.get("reward") or 0) * int(steps))
+        self._tally.add_steps(int(steps), self.metrics.get("reward") or 0)
         per_row = self.config.games_per_row
         for games in ended:
             while len(games):
-                room = per_row - int(self.tally["games"]) if per_row else len(games)
-                self._count(games[:room])
-                games = games[room:]
-                if self.tally["games"] == per_row:
+                room = per_row - self._tally.games if per_row else len(games)
+                some, games = games[:room], games[room:]
+                self._tally.add_games(some)
+                self.episodes += len(some)
+                if self._tally.games == per_row:
                     self._write_row()
-        if self.tally["games"] and self._is_due("row", 1 if per_row else ROWS):
+        if self._tally.games and self._is_due("row", 1 if per_row else ROWS):
             self._write_row()
         self._bar.total = self.steps / self.progress if self.progress else self._bar.total
         self._bar.update(steps)
@@ -201,6 +202,7 @@ class Run(contextlib.ExitStack):
             "config": settings.to_json(self.config),
             "seconds": time.monotonic() - self._started,
             "progress": self.progress,
+            "tally": self._tally.totals,
             "check": self._check,
             "variants": self._variants,
             "best": self.best.state,
@@ -273,6 +275,7 @@ class Run(contextlib.ExitStack):
         checkpoint.restore(self.folder, self._parts)
         for name in SAVED:
             setattr(self, name, header[name])
+        self._tally.totals = header["tally"]
         self._started -= header["seconds"]
         if self.config.target_score != header["config"].get("target_score"):
             self.ending = ""
@@ -288,52 +291,11 @@ class Run(contextlib.ExitStack):
         seconds = round(time.monotonic() - self._started, 1)
         return {"step": self.steps, "episode": self.episodes, "seconds": seconds}
 
-    def _add(self, **amounts: float) -> None:
-        for name, amount in amounts.items():
-            self.tally[name] = self.tally.get(name, 0) + amount
-
-    def _count(self, games: np.ndarray) -> None:
-        scores, tally = games["score"].tolist(), self.tally
-        self.episodes += len(games)
-        self._add(games=len(games), score=sum(scores), duration=int(games["steps"].sum()))
-        self._add(**{name: int(games[name].sum()) for name in self.config.COUNTS})
-        tally["min_score"] = min(tally.get("min_score", math.inf), *scores)
-        tally["max_score"] = max(tally.get("max_score", -math.inf), *scores)
-
     def _write_row(self) -> None:
-        tally, self.tally = self.tally, {"games": 0}
-        row: dict[str, Any] = {
-            name: tally[name] / tally["games"]
-            for name in ("score", "duration", *self.config.COUNTS)
-        }
-        row |= {name: tally[name] for name in ("min_score", "max_score")} | self.metrics
-        if "reward" in row and tally.get("steps"):
-            row["reward"] = tally["paid"] / tally["steps"]
+        row = self._tally.take_row(self.metrics)
         self.log.add(PROGRESS, self._position() | row)
         self.show("score", row["score"])
         self.last_at["row"] = self.progress
-
-
-def _copy_weights(source: Agent, parts: list[Any]) -> None:
-    if source.warning:
-        warn(f"warning: {source.source}: {source.warning}")
-    for model in (part for part in parts if hasattr(part, "get_weights")):
-        if _layout(model) != _layout(source.model):
-            raise UserError(
-                f"the weights of --init do not fit these settings. They are for "
-                f"{_layout(source.model)}, and this run has {_layout(model)}. Keep the sizes that "
-                "it was trained with, which are in its run's config.json."
-            )
-        model.set_weights(source.model.get_weights())
-
-
-def _layout(model: Any) -> str:
-    """The shapes of a model's weights, and what else decides what they mean."""
-    words = ["x".join(map(str, array.shape)) for array in model.get_weights() if array.ndim > 1]
-    for layer in getattr(model, "layers", ()):
-        activation = getattr(layer, "activation", type(layer)).__name__.lower()
-        words += [activation] if activation in ("rescaling", "relu", "tanh", "sigmoid") else []
-    return f"({', '.join(words)})"
 
 
 def _new_folder(parent: Path, config: Any) -> Path:

@@ -1,4 +1,4 @@
-"""From keywords, or a command line, to the config of a run, and whether its sizes fit."""
+"""What a run starts from: its config, the weights of --init, and a check that its sizes fit."""
 
 import contextlib
 import dataclasses
@@ -12,6 +12,7 @@ from common import UserError, checkpoint, flags
 from common.agents import Agent, Catalog, known_agent
 from common.backend import DEBUG, keras
 from common.config import RunConfig
+from common.console import warn
 
 OF_THIS_LAUNCH = ("out", "resume", "render", "debug", "gpu")
 LIMITS = ("steps", "episodes")
@@ -88,6 +89,28 @@ def _widths(model: Any) -> dict[str, Any]:
         elif isinstance(layer, keras.layers.RNN):
             widths["units"] = layer.cell.units
     return widths
+
+
+def copy_weights(source: Agent, parts: list[Any]) -> None:
+    """For --init: give each network among the parts the weights, if they mean the same there."""
+    if source.warning:
+        warn(f"warning: {source.source}: {source.warning}")
+    for model in (part for part in parts if hasattr(part, "get_weights")):
+        if _layout(model) != _layout(source.model):
+            raise UserError(
+                f"the weights of --init do not fit these settings. They are for "
+                f"{_layout(source.model)}, and this run has {_layout(model)}. Keep the sizes that "
+                "it was trained with, which are in its run's config.json."
+            )
+        model.set_weights(source.model.get_weights())
+
+
+def _layout(model: Any) -> str:
+    words = ["x".join(map(str, array.shape)) for array in model.get_weights() if array.ndim > 1]
+    for layer in getattr(model, "layers", ()):
+        kind = getattr(layer, "activation", type(layer)).__name__.lower()
+        words += [kind] if kind in ("rescaling", "relu", "tanh", "sigmoid") else []
+    return f"({', '.join(words)})"
 
 
 def _resumed(game: str, before: Any, config: Any) -> Any:

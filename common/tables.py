@@ -15,7 +15,9 @@ from common import UserError, files
 Row = dict[str, Any]
 # A number with a decimal point, and one with a decimal comma. Its thousands may be set apart.
 _NUMBERS = {
-    mark: re.compile(rf"[-+]?([1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|\d*)([{mark}]\d*)?([eE][-+]?\d+)?")
+    mark: re.compile(
+        rf"[-+]?([1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|\d*)([{mark}]\d*)?([eE][-+]?\d+)?"
+    )
     for mark, other in (".,", ",.")
 }
 

@@ -106,7 +106,11 @@ class FlappyEnv(gymnasium.Env):
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
         """For `gymnasium.utils.play`."""
-        return {(pygame.K_DOWN,): rules.GLIDE, (pygame.K_SPACE,): rules.FLAP, (pygame.K_UP,): rules.FLAP}
+        return {
+            (pygame.K_DOWN,): rules.GLIDE,
+            (pygame.K_SPACE,): rules.FLAP,
+            (pygame.K_UP,): rules.FLAP,
+        }
 
     def render(self) -> Any:
         return self.picture(self.games[0])

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.scripts import QUICK, ROOT, finish, start
+from tests.scripts import DATA, QUICK, ROOT, finish, start
 
 SNAKE = (
     "board=32x24 history=1 units=64 scale_inputs=False games=1 memory=2000 batch_size=32 "
@@ -57,11 +57,12 @@ def test_a_classic_preset_is_its_sources_recipe(name):
     assert {setting: as_text(preset[setting]) for setting in recipe} == recipe
 
 
-def test_the_docs_example_trains_in_a_second_copy_of_the_project(tmp_path):
+@pytest.mark.parametrize("path", [ROOT / "docs/examples/cem.py", DATA / "cem-v2.py.txt"])
+def test_the_docs_example_trains_in_a_second_copy_of_the_project(path, tmp_path):
     """By the docs' steps, under a name of the user's own. The copy is not the one installed."""
     for folder in ("common", "tetris"):
         shutil.copytree(ROOT / folder, folder)
-    example = (ROOT / "docs" / "examples" / "cem.py").read_text().replace('"cem"', '"my_cem"')
+    example = path.read_text().replace('"cem"', '"my_cem"')
     (tmp_path / "tetris/agents/cem.py").write_text(example)
     index = tmp_path / "tetris/agents/__init__.py"
     edited = index.read_text().replace("import baselines,", "import baselines, cem,")

@@ -1,5 +1,6 @@
 """What the scripts of all three games have in common."""
 
+import importlib
 import json
 import subprocess
 import sys
@@ -76,6 +77,16 @@ def test_the_ansi_demo_plays_the_evaluators_games(game, unit):
 def test_the_rules_stand_alone(game):
     code = f"import sys, {game}.env; assert not {{'tensorflow', 'common'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_training_loads_few_modules_and_each_agents_file_has_the_four_names(game):
+    code = f"import sys, {game}.main; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert sum(name.partition(".")[0] in ("common", *GAMES) for name in loaded) <= 45
+    for file in importlib.import_module(f"{game}.agents").FILES.values():
+        names = "observe", "reward", "build_network", "train"
+        assert "baselines" in file.__name__ or all(hasattr(file, name) for name in names)
 
 
 def test_shipped_models_are_small():

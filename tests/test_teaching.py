@@ -24,12 +24,13 @@ def test_the_tour_runs_and_shows_what_it_says(monkeypatch):
     NotebookClient(notebook, timeout=600).execute()
     shown = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", ())]
     assert sum("image/gif" in data.get("text/html", "") for data in shown) == 3
-    assert sum("image/png" in data for data in shown) == 3
+    assert sum("image/png" in data for data in shown) == 6
 
 
 def test_each_edit_in_the_exercises_has_one_place_in_the_code():
     page = (ROOT / "docs" / "exercises.md").read_text(encoding="utf-8")
-    source = (ROOT / "tetris" / "agents" / "dqn.py").read_text(encoding="utf-8")
+    edited = "tetris/agents/dqn.py", "snake/agents/ppo.py", "snake/game.py"
+    source = "".join((ROOT / path).read_text(encoding="utf-8") for path in edited)
     edits = re.findall(r"```diff\n(.*?)```", page, re.DOTALL)
     assert edits
     for edit in edits:

@@ -41,6 +41,20 @@ def test_models_from_different_rules_play_under_one_set():
     assert gaps("--gap 120 qtable") == {120}
 
 
+def test_an_entry_that_cannot_play_has_no_say_in_the_rules():
+    Path("late.py").write_text("def act(observation, info):\n    return 0 // (info['score'] < 3)")
+    line = "tetris dqn dqn-classic --height 10 --episodes 3"
+    alone, beside = compare(line), compare(f"{line} nofile.py:policy late.py:act ddqn")
+    assert [row["episodes"] for row in alone] == [row["episodes"] for row in beside[:2]]
+    assert alone[0]["settings"]["top_out"] == "blocked" and all("error" in r for r in beside[2:])
+
+
+def test_a_function_is_shown_the_scenery_that_the_heading_names():
+    Path("eye.py").write_text("def act(frame, info):\n    assert frame.min() > 0\n    return 0")
+    table = succeed("common/compare.py flappy eye.py:act --pixels --scenery --episodes 1")
+    assert "scenery" in table.splitlines()[0] and "failed" not in table
+
+
 def test_the_two_games_of_tetris_are_not_mixed():
     table = compare("tetris ddqn random --episodes 2 --max-steps 20")
     assert table[0]["entry"] == "random" and "only with --keys" in table[1]["error"]

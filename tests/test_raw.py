@@ -1,0 +1,94 @@
+"""The raw agents' inputs are a function of the screen alone."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+from snake import game as snake
+from snake.agents import ppo as snake_ppo
+from snake.agents import views
+from tests.test_gymnasium import ENVS
+from tests.test_python import load
+from tetris import game as tetris
+from tetris.agents import ddqn, ppo
+
+
+def played(name, steps, **settings):
+    """Each live game of some random play, with what Gymnasium shows of it."""
+    envs = gymnasium.make_vec(name, 16, **settings)
+    envs.reset(seed=0), envs.action_space.seed(0)
+    for _ in range(steps):
+        shown, *_ = envs.step(envs.action_space.sample())
+        for i in np.flatnonzero(~envs.games["over"]):
+            yield envs.games[i : i + 1], shown, i
+
+
+def test_tetris_ppo_raw_can_be_worked_out_from_the_screen():
+    for game, shown, i in played("tetris.env:TetrisKeys-v0", 60):
+        board, piece = (
+            shown[name][i][::-1].T for name in ("board", "piece")
+        )  # [x, row from the floor]
+        x, y = np.argwhere(piece).min(0)
+        picture = np.roll(np.pad(board, [(0, 3), (1, 0)], constant_values=1), 5 - x, axis=0)
+        cells = np.pad(piece, (0, 4))[x : x + 4, y : y + 4]
+        one_hots = np.eye(20)[y], np.eye(7)[shown["queue"][i, 0]], np.eye(8)[shown["hold"][i], :7]
+        expected = np.concatenate([picture.ravel(), cells.ravel(), *one_hots])
+        assert np.array_equal(ppo.observe(ppo.RAW, game)[0], expected)
+
+
+def test_ddqn_raw_has_the_sources_planes_and_kinds_of_layer():
+    games = tetris.new_games(4, 0)
+    assert np.array_equal(ddqn.observe(ddqn.RAW, games), ddqn.observe(ddqn.CLASSIC, games))
+    layers = [
+        type(layer).__name__ for layer in ddqn.build_network(ddqn.RAW).layers if layer.weights
+    ]
+    assert layers == ["Conv2D"] * 3 + ["Dense"] * 3 and ddqn.RAW.double
+
+
+@pytest.mark.parametrize("board", ["4x5", "20x20"])
+def test_snake_ppo_raw_can_be_worked_out_from_the_screen(board):
+    for game, shown, i in played("snake.env:Snake-v0", 60, board=board):
+        head, body, food = np.moveaxis(shown[i], -1, 0)
+        order = np.round(body * np.count_nonzero(body))  # 1 at the tail
+        planes = [views.FULL * (order > 1), views.FULL * order // order.max(), 255 * food, head]
+        walled = np.array(
+            [
+                np.pad(plane, 1, constant_values=views.FULL * (n == 0))
+                for n, plane in enumerate(planes)
+            ]
+        )
+        if game["heading"] in (snake.UP, snake.LEFT):  # as its eyes show
+            walled = walled[:, ::-1, ::-1]
+        walled = (
+            walled.swapaxes(1, 2)
+            if game["heading"] in (snake.LEFT, snake.RIGHT)
+            else walled[..., ::-1]
+        )
+        picture = np.zeros((3, 22, 22))
+        picture[0] = views.FULL // 8
+        picture[:, : walled.shape[1], : walled.shape[2]] = walled[:3]
+        expected = np.roll(picture, 11 - np.argwhere(walled[3])[0], axis=(1, 2))
+        assert np.array_equal(snake_ppo.observe(snake_ppo.RAW, game)[0], expected.ravel())
+
+
+@pytest.mark.parametrize(
+    "game, agent, env",
+    [
+        ("tetris", "dqn", 0),
+        ("tetris", "ppo", 1),
+        ("snake", "ppo", 2),
+        ("flappy", "qtable", 3),
+        ("flappy", "pg", 3),
+    ],
+)
+def test_observe_gives_the_models_inputs(game, agent, env):
+    agent, env = load(game, agent), gymnasium.make(ENVS[env][0])
+    env.reset(seed=0)
+    outputs, values = np.asarray(agent.model(agent.observe(env))), agent.values(env)
+    if outputs.shape[1] == 1:  # a value for each afterstate, in hundreds of points
+        assert 100 * outputs[:, 0] + 1 == pytest.approx(values[np.isfinite(values)], rel=1e-5)
+    elif agent.config.agent == "qtable":
+        assert np.array_equal(outputs[0], values)
+    else:
+        chances = np.exp(outputs[0, :-1]) / np.exp(outputs[0, :-1]).sum()
+        assert np.sort(chances) == pytest.approx(np.sort(values)[-len(chances) :], abs=1e-5)
