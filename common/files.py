@@ -11,6 +11,7 @@ from common import UserError
 from common.console import warn
 
 WAITS = (0.05, 0.1, 0.25, 0.6)  # seconds to wait for a held file. A virus scanner lets go soon
+unfinished: set[Path] = set()  # the temporary files of this moment, for Ctrl-C to remove
 
 
 class HeldError(UserError):
@@ -33,6 +34,7 @@ def writing(path: Path) -> Iterator[None]:
 def atomic(path: Path) -> Iterator[Path]:
     """Give a temporary path to write, which then takes the place of `path` in one step."""
     temporary = path.parent / f".{path.stem}.tmp{path.suffix}"  # libraries go by the extension
+    unfinished.add(temporary)
     try:
         with writing(path):
             yield temporary
@@ -40,8 +42,13 @@ def atomic(path: Path) -> Iterator[Path]:
                 os.fsync(file.fileno())
             replace(temporary, path)
     finally:
-        with contextlib.suppress(OSError):
-            temporary.unlink()
+        discard(temporary)
+
+
+def discard(temporary: Path) -> None:
+    unfinished.discard(temporary)
+    with contextlib.suppress(OSError):
+        temporary.unlink()
 
 
 def write(path: Path, content: bytes) -> None:

@@ -4,6 +4,7 @@ Each field is a flag, its docstring is the help, and its type from `config.py` i
 """
 
 import argparse
+import contextlib
 import dataclasses
 import difflib
 import functools
@@ -120,8 +121,10 @@ def _readers(settings: type) -> dict[str, Reader]:
 
 def _docstrings(settings: type) -> dict[str, str]:
     """The text under each field of a dataclass, which Python keeps only in the source."""
-    classes = [each for each in settings.__mro__ if each.__module__ not in ("builtins", "types")]
-    source = "".join(map(inspect.getsource, reversed(classes)))
+    source = ""
+    for each in reversed(settings.__mro__):
+        with contextlib.suppress(OSError, TypeError):  # a class that has no source
+            source += inspect.getsource(each)
     return dict(re.findall(r'^    (\w+): .+\n    """([^"]*(?:"[^"]+)*)"""', source, re.MULTILINE))
 
 

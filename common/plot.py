@@ -44,11 +44,11 @@ def learning_curve(folder: Path, style: Style, height: float = 4.5) -> Any:
     for axes in others:
         draw_evaluations(axes, rows, "evaluated", "C0")
         label_axes(axes, "step", measure.replace("_", " "), style.log)
-    for axes in [scores] * (
-        style.x == "step"
-    ) + others:  # most is learned early, so spread that out
-        axes.set_xscale("symlog", linthresh=max(float(last_row["step"]) / 256, 1), linscale=0.3)
-        axes.set_xlim(0, max(1.2 * float(last_row["step"]), 1))
+    steps = max(float(last_row["step"]), 1)
+    ticks = 10.0 ** (round(np.log10(steps) - 0.5) - np.arange(3))
+    for axes in [scores] * (style.x == "step") + others:  # most is learned early: spread that out
+        axes.set_xscale("symlog", linthresh=ticks[-1], linscale=0.3)
+        axes.set(xticks=[0, *ticks], xlim=(0, 1.2 * steps))
         axes.xaxis.set_major_formatter(_short_numbers())
     return scores.figure
 

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from common import UserError
+from common import UserError, files
 from common.console import warn
 
 SETTINGS = {
@@ -28,8 +28,7 @@ STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # each system has so
 
 def start() -> None:
     """Call this before importing numba, pygame or TensorFlow, which read the environment."""
-    # Ctrl-C leaves at once. Code that has something to save uses a StopRequest.
-    signal.signal(signal.SIGINT, lambda number, _: os._exit(128 + number))
+    signal.signal(signal.SIGINT, _leave)
     for name, value in (SETTINGS | (WITH_GPU if "--gpu" in sys.argv else WITHOUT_GPU)).items():
         os.environ.setdefault(name, value)
     if "--debug" in sys.argv:
@@ -39,17 +38,24 @@ def start() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
+def _leave(number: int, _: Any) -> None:
+    """Ctrl-C leaves at once. Code that has something to save uses a `StopRequest`."""
+    for temporary in list(files.unfinished):
+        files.discard(temporary)
+    os._exit(128 + number)
+
+
 def script(main: Callable[[], None]) -> Callable[[], None]:
     """Decorate a script's `main`, so that bad input ends it with a message and no traceback."""
     from numba.core import event
 
     class CompileNotice(event.Listener):
-        @functools.cache  # noqa: B019  so that it is said only once
-        def say(self) -> None:
-            warn("Compiling the game. This takes some seconds, the first time only.")
+        told = False
 
         def on_start(self, _: Any) -> None:
-            self.say()
+            if not self.told:
+                warn("Compiling the game. This takes some seconds, the first time only.")
+            self.told = True
 
         def on_end(self, _: Any) -> None:
             pass

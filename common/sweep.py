@@ -16,6 +16,7 @@ if __name__ == "__main__":  # run the code beside this file, whatever else is in
     common.script.start()
 
 import contextlib
+import functools
 import hashlib
 import itertools
 import json
@@ -73,6 +74,7 @@ class Trial(NamedTuple):
 def plan(game: str, options: Options, other_flags: list[str]) -> list[Trial]:
     """Every trial, each checked as main.py would check it."""
     catalog, axes, trials = find_game(game), _axes(options), {}
+    read_once = functools.cache(Path.read_bytes)
     code, test_flags = code_hash(ROOT, catalog.game), ["--episodes", str(options.test_games)]
     test_flags += [] if options.test_steps is None else ["--max-steps", str(options.test_steps)]
     for values in itertools.product(*axes.values()):
@@ -85,9 +87,7 @@ def plan(game: str, options: Options, other_flags: list[str]) -> list[Trial]:
             )
             if config.resume:
                 raise UserError("a sweep starts new runs. Use --init in place of --resume.")
-            job = Job(
-                catalog.game, code, words, test_flags, initial and initial.source.read_bytes()
-            )
+            job = Job(catalog.game, code, words, test_flags, initial and read_once(initial.source))
             text = json.dumps([settings.to_json(config), test_flags, code])
             name = (
                 f"seed-{seed}-{hashlib.sha256(text.encode() + (job.init or b'')).hexdigest()[:10]}"

@@ -34,7 +34,7 @@ RECIPES = {
     "flappy qtable-classic": (
         "gap=100 grid=4 switch_on_score=True point_reward=1 death_reward=-10 last_flap_reward=-15 "
         "learning_rate=0.7 discount=0.9 epsilon=0.001 epsilon_decay=0.8 epsilon_games=500 "
-        "search_after=0 final_learning_rate=None far_discount=None"
+        "sitting=5000 search_after=0 final_learning_rate=None far_discount=None"
     ),
     "flappy pg-classic": (
         "gap=150 scenery=False random_colours=False hidden=300,300,300 point_reward=1 "

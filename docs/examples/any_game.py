@@ -132,7 +132,7 @@ def evaluate(model: keras.Model, games: Games, frames: list[Any] | None = None) 
     """The mean return of the best actions. With `frames`, it films the first game."""
     network = forward_pass(model)
     while not games.done().all():
-        if frames is not None and len(frames) < 200:
+        if frames is not None and len(frames) < 150:
             frames.append(Image.fromarray(games.envs[0].render()).reduce(2).quantize(64, 2))
         games.step(games.records, network(observe(games.records))[:, : games.actions.n].argmax(1))
     return games.records["score"].mean()
@@ -161,7 +161,7 @@ def main() -> None:
     for iteration in range(iterations + 1):
         progress = iteration / iterations
         if progress * EVALUATIONS >= len(curve):
-            score = evaluate(model, Games(env_id, 32, options.seed + 2**33))
+            score = evaluate(model, Games(env_id, 16, options.seed + 2**33))
             curve.append((iteration * config.steps_an_iteration, score))
             print(f"step {curve[-1][0]:9,}: mean return {score:,.2f}")
             if score >= max(earlier for _, earlier in curve):

@@ -148,10 +148,9 @@ RAW = replace(
     agent="ppo-raw",
     picture=22,
     board="10x10",
-    more_boards=("6x6", "8x8", "10x10"),
-    food_fade=0.8,
-    steps=120_000_000,
-    learning_rate=2e-3,
+    more_boards=("6x6", "7x7", "8x7", "8x8", "9x9", "10x9", "10x10"),
+    food_fade=0.7,
+    steps=180_000_000,
 )
 PRESETS = {"ppo": TUNED, "ppo-plain": PLAIN, "ppo-raw": RAW}
 

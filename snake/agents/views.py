@@ -94,7 +94,6 @@ def raw_picture(games: np.ndarray, side: int) -> np.ndarray:
     pictures = np.zeros((len(games), 3, side, side), np.uint8)
     for i, game in enumerate(games):
         blocked, stays, food = pictures[i, 0], pictures[i, 1], pictures[i, 2]
-        blocked[:] = FULL // 8  # outside the walls
         ahead, right = game.heading, TURNS[game.heading, 2]
         for dy in range(-1 - game.y, game.rows + 1 - game.y):
             for dx in range(-1 - game.x, game.columns + 1 - game.x):
@@ -107,7 +106,7 @@ def raw_picture(games: np.ndarray, side: int) -> np.ndarray:
                 wait = rules.moves_until_free(game, x, y)
                 blocked[row, column] = FULL * (wait > 1)
                 if wait:
-                    stays[row, column] = FULL * wait // game.length
+                    stays[row, column] = max(FULL * wait // game.length, 1)
                 if y * game.columns + x == game.food:
                     food[row, column] = 255  # one cell must stand out
     return pictures.reshape(len(games), -1)
