@@ -66,21 +66,23 @@ class Journal:
         """Rows after the first `count` came after the checkpoint, and will be written again."""
         self.path, self.copy, self.count, self.waiting = path, copy, count, list(waiting)
         self._size = self._copied_at = 0
-        found, rows = sum(1 for _ in self.rows()), self.rows()
+        found, rows = sum(1 for _ in self.rows()), self.rows(count)
         if found < count and len(copied := self._rows_of_copy()) > found:
-            rows = iter(copied)
-        self._rewrite(itertools.islice(rows, count), [])
+            rows = iter(copied[:count])
+        self._rewrite(rows, [])
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self, count: int | None = None) -> Iterator[Row]:
+        """The file is closed after the last of them. Windows cannot replace it while it is open."""
         if self.path.exists():
             with self.path.open(encoding="utf-8", errors="replace", newline="") as file:
-                yield from csv.DictReader(line for line in file if line.endswith("\n"))
+                whole_lines = (line for line in file if line.endswith("\n"))
+                yield from itertools.islice(csv.DictReader(whole_lines), count)
 
     def save(self) -> list[Row]:
         """Move the waiting rows to the file, and return them."""
         columns = list(dict.fromkeys(itertools.chain(self._columns, *self.waiting)))
         if columns != self._columns:
-            self._rewrite(itertools.islice(self.rows(), self.count), columns)
+            self._rewrite(self.rows(self.count), columns)
         csv.DictWriter(text := io.StringIO(), columns, lineterminator="\n").writerows(self.waiting)
         with files.writing(self.path), self.path.open("ab") as file:
             file.truncate(self._size)  # a full disk may have left half a row

@@ -1,7 +1,9 @@
 import os
 import shutil
+from pathlib import Path
 
 import hypothesis
+import psutil
 import pytest
 
 from common.script import SETTINGS
@@ -25,6 +27,18 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("ARCADE_AGENTS_DATA", str(tmp_path / "user data"))
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def open_files_stay_put(monkeypatch):
+    """Windows refuses to move or replace a file that is open, so no test may do that anywhere."""
+
+    def replace(source, target):
+        held = {file.path for file in psutil.Process().open_files()}
+        assert not held & {os.path.realpath(source), os.path.realpath(target)}
+        os.replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
 
 
 @pytest.fixture
