@@ -136,11 +136,8 @@ class Agent:
 
 def _checksum(model: Any) -> int:
     weights = model.get_weights() if hasattr(model, "get_weights") else []
-    return (
-        hash(tuple(zlib.crc32(np.ascontiguousarray(array).data) for array in weights))
-        if weights
-        else 0
-    )
+    sums = tuple(zlib.crc32(np.ascontiguousarray(array).data) for array in weights)
+    return hash(sums) if sums else 0
 
 
 def known_agent(name: str, agents: Mapping[str, Any]) -> str:

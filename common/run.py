@@ -239,10 +239,8 @@ class Run(contextlib.ExitStack):
 
     def print_summary(self) -> None:
         game, best, score = self.catalog.game, self.best.update_file(), self.best.state["score"]
-        done, seconds = (
-            "Stopped and saved" if self.stop() else "Finished",
-            self._position()["seconds"],
-        )
+        done = "Stopped and saved" if self.stop() else "Finished"
+        seconds = self._position()["seconds"]
         say(f"{done} after {self.steps:,} steps and {seconds:,.0f} s. {self.ending}")
         if score is not None:
             cap = self.config.eval_steps

@@ -35,10 +35,17 @@ from common.ppo import PPO, PPOConfig, Rollout, output_layer
 from common.script import script
 
 CAP = 1000  # steps, for an environment that has no limit of its own
-EVALUATIONS, DISCOUNT = 10, 0.99
+EVALUATIONS, DISCOUNT = 10, 0.995
 FOR_PPO = PPOConfig(games=32, batch_size=256, epochs=8, gae_lambda=0.95, learning_rate=3e-3)
 FOR_DQN = DQNConfig(
-    games=16, updates=32, batch_size=128, n_step=8, action_gap=0.5, learning_rate=2e-3
+    games=16,
+    updates=32,
+    batch_size=128,
+    memory=20_000,
+    n_step=4,
+    action_gap=0.8,
+    tau=0.3,
+    learning_rate=3e-3,
 )
 
 
@@ -129,13 +136,16 @@ def play(games: Games, rollout: Rollout) -> list[np.ndarray]:
 
 
 def evaluate(model: keras.Model, games: Games, frames: list[Any] | None = None) -> float:
-    """The mean return of the best actions. With `frames`, it films the first game."""
-    network = forward_pass(model)
-    while not games.done().all():
+    """The mean return of the best actions. With `frames`, it films the first environment."""
+    network, records, ended = forward_pass(model), games.records, games.records[:0]
+    while ended["steps"].sum() < 2000:  # so that short games are played many times
         if frames is not None and len(frames) < 150:
             frames.append(Image.fromarray(games.envs[0].render()).reduce(2).quantize(64, 2))
-        games.step(games.records, network(observe(games.records))[:, : games.actions.n].argmax(1))
-    return games.records["score"].mean()
+        games.step(records, network(observe(records))[:, : games.actions.n].argmax(1))
+        if games.done().all():
+            ended = np.concatenate([ended, records])
+            games.restart(records, games.done())
+    return ended["score"].mean()
 
 
 @script
