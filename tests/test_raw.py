@@ -50,7 +50,8 @@ def test_snake_ppo_raw_can_be_worked_out_from_the_screen(board):
     for game, shown, i in played("snake.env:Snake-v0", 60, board=board):
         head, body, food = np.moveaxis(shown[i], -1, 0)
         order = np.round(body * np.count_nonzero(body))  # 1 at the tail
-        planes = [views.FULL * (order > 1), views.FULL * order // order.max(), 255 * food, head]
+        stays = np.maximum(views.FULL * order // order.max(), order > 0)
+        planes = [views.FULL * (order > 1), stays, 255 * food, head]
         walled = np.array(
             [
                 np.pad(plane, 1, constant_values=views.FULL * (n == 0))
@@ -65,7 +66,6 @@ def test_snake_ppo_raw_can_be_worked_out_from_the_screen(board):
             else walled[..., ::-1]
         )
         picture = np.zeros((3, 22, 22))
-        picture[0] = views.FULL // 8
         picture[:, : walled.shape[1], : walled.shape[2]] = walled[:3]
         expected = np.roll(picture, 11 - np.argwhere(walled[3])[0], axis=(1, 2))
         assert np.array_equal(snake_ppo.observe(snake_ppo.RAW, game)[0], expected.ravel())

@@ -243,15 +243,15 @@ GAE = Question(
     },
 )
 
-OLD = np.log(floats([0.4, 0.4, 0.4]))
-NEW = np.log(floats([0.42, 0.8, 0.1]))
+OLD = np.log(floats([0.4, 0.4, 0.4, 0.4, 0.4]))
+NEW = np.log(floats([0.42, 0.8, 0.6, 0.1, 0.2]))
 RATIO, CLIPPED = np.exp(NEW - OLD), np.exp(NEW - OLD).clip(0.8, 1.2)
 CLIPPED_LOSS = Question(
     ppo,
     "clipped_loss",
     [
         {"log_probs": NEW, "old_log_probs": OLD, "advantages": floats(advantages), "clip": 0.2}
-        for advantages in ([1, -2, 3], [-1, 2, -3])
+        for advantages in ([1, -2, 3, -1, 2], [-1, 2, -3, 1, -2])
     ],
     {
         "This is the gain. The loss is minus the gain.": lambda right, **a: -right(**a),
