@@ -11,8 +11,13 @@ from pathlib import Path
 from tests.benchmarks import classic_control, peers, rivals, scaling, windows
 from tests.scripts import ROOT
 
-PARTS = {"peers": peers, "windows": windows, "scaling": scaling, "rivals": rivals}
-PARTS["any_game"] = classic_control
+PARTS = {
+    "peers": peers,
+    "windows": windows,
+    "scaling": scaling,
+    "rivals": rivals,
+    "any_game": classic_control,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
