@@ -107,7 +107,8 @@ def test_a_stopped_run_scores_its_last_model_and_keeps_it_if_it_is_the_best(monk
 
 
 def test_evaluations_and_gifs_go_from_beginner_to_expert_and_a_target_ends_the_run():
-    output = succeed(f"{TABLE} --episodes 25600 --gifs 3 --eval-steps 9000 --target-score 100")
+    flags = "--sitting 0 --episodes 25600 --gifs 3 --eval-steps 9000 --target-score 100"
+    output = succeed(f"{TABLE} {flags}")
     run = newest_run("flappy")
     table = rows(run, "evaluations.csv")
     assert [int(row["episode"]) for row in table[:6]] == [0, 100, 200, 400, 800, 1600]

@@ -4,6 +4,7 @@ import os
 import re
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 from tests.scripts import ROOT
@@ -27,11 +28,13 @@ def test_the_tour_runs_and_shows_what_it_says(monkeypatch):
     assert sum("image/png" in data for data in shown) == 6
 
 
-def test_each_edit_in_the_exercises_has_one_place_in_the_code():
+@pytest.mark.parametrize(
+    "part, edited", [(0, ["tetris/agents/dqn.py"]), (1, ["snake/agents/ppo.py", "snake/game.py"])]
+)
+def test_each_edit_in_the_exercises_has_one_place_in_the_code(part, edited):
     page = (ROOT / "docs" / "exercises.md").read_text(encoding="utf-8")
-    edited = "tetris/agents/dqn.py", "snake/agents/ppo.py", "snake/game.py"
     source = "".join((ROOT / path).read_text(encoding="utf-8") for path in edited)
-    edits = re.findall(r"```diff\n(.*?)```", page, re.DOTALL)
+    edits = re.findall(r"```diff\n(.*?)```", page.split("## Snake and")[part], re.DOTALL)
     assert edits
     for edit in edits:
         before = "\n".join(line[1:] for line in edit.splitlines() if not line.startswith("+"))
