@@ -107,12 +107,11 @@ def test_a_stopped_run_scores_its_last_model_and_keeps_it_if_it_is_the_best(monk
 
 
 def test_evaluations_and_gifs_go_from_beginner_to_expert_and_a_target_ends_the_run():
-    flags = "--sitting 0 --episodes 25600 --gifs 3 --eval-steps 9000 --target-score 100"
-    output = succeed(f"{TABLE} {flags}")
+    output = succeed(f"{TABLE} --episodes 25600 --gifs 3 --eval-steps 9000 --target-score 190")
     run = newest_run("flappy")
     table = rows(run, "evaluations.csv")
     assert [int(row["episode"]) for row in table[:6]] == [0, 100, 200, 400, 800, 1600]
-    assert [float(row["eval_score"]) >= 100 for row in table] == [False] * (len(table) - 1) + [True]
+    assert [float(row["eval_score"]) >= 190 for row in table] == [False] * (len(table) - 1) + [True]
     last = {name: float(cell or 0) for name, cell in table[-1].items()}
     assert last["score_per_death"] == pytest.approx(
         32 * last["eval_score"] / (32 - last["eval_capped"])
@@ -120,8 +119,8 @@ def test_evaluations_and_gifs_go_from_beginner_to_expert_and_a_target_ends_the_r
     filmed = sorted(int(path.stem[5:]) for path in log_of(run).glob("step-*.gif"))
     assert len(filmed) == 3 and (filmed[0], filmed[-1]) == (0, last["step"])
     assert "Finished" in output and "Resume" not in output
-    succeed("flappy/main.py --target-score 150 --resume", run)
-    assert float(rows(run, "evaluations.csv")[-1]["eval_score"]) >= 150
+    succeed("flappy/main.py --target-score 999 --resume", run)  # which the cap rules out
+    assert last["episode"] < int(rows(run, "evaluations.csv")[-1]["episode"]) == 25600
 
 
 def test_the_log_has_the_mean_reward_and_a_policys_entropy():

@@ -27,7 +27,7 @@ def probe():
             for each in (key, pygame.K_SPACE):
                 pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=each))
         if shown[-1] - shown[0] > SECONDS:
-            print(shown[0], (len(shown) - 1) / (shown[-1] - shown[0]))
+            print("frames:", shown[0], (len(shown) - 1) / (shown[-1] - shown[0]))
             sys.exit()
 
     pygame.display.flip = counted
@@ -48,7 +48,7 @@ def window_seconds(line):
         started = time.time()
         env = os.environ | {"ARCADE_AGENTS_DATA": empty}
         output = subprocess.check_output(command, cwd=empty, env=env, stderr=subprocess.DEVNULL)
-    first, rate = map(float, output.split()[-2:])
+    first, rate = map(float, output.split(b"frames:")[1].split()[:2])
     return first - started, rate
 
 
