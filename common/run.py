@@ -115,10 +115,7 @@ class Run(contextlib.ExitStack):
         loss. One that is None keeps its last value. `reward` is the mean that a step was paid."""
         for name, value in metrics.items():
             if value is not None and not math.isfinite(value):
-                raise UserError(
-                    f"training diverged at step {self.steps:,}: the {name} is NaN or infinite. "
-                    f"What was saved in {self.folder} is whole. Try a lower --learning-rate."
-                )
+                raise self._diverged(f"the {name}")
             self.metrics[name] = self.metrics.get(name) if value is None else float(value)
         self.steps += int(steps)
         self._tally.add_steps(int(steps), self.metrics.get("reward") or 0)
@@ -159,6 +156,7 @@ class Run(contextlib.ExitStack):
 
         If it also trains on other kinds of game, as many games again are of those kinds.
         """
+        self._check_weights()
         config, count, seed = self.config, self.config.eval_games, self._selection_seed
         games = config.new_games(count, seed)
         if self._variants:
@@ -197,6 +195,7 @@ class Run(contextlib.ExitStack):
         return time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
 
     def save_checkpoint(self) -> None:
+        self._check_weights()
         header = {name: getattr(self, name) for name in SAVED} | {
             "game": self.catalog.game,
             "config": settings.to_json(self.config),
@@ -219,6 +218,7 @@ class Run(contextlib.ExitStack):
         That comes after the checkpoint, so a resumed run goes on as if it had never stopped.
         """
         self._bar.close()
+        self._check_weights()
         with files.optional(files.HeldError):
             modelfile.save(self.model, self.folder / modelfile.FINAL)
         self.save_checkpoint()
@@ -257,6 +257,17 @@ class Run(contextlib.ExitStack):
         return replace(self.catalog.load(self.best.update_file()), folder=self.folder)
 
     # The rest is private.
+
+    def _check_weights(self) -> None:
+        """A ReLU can turn NaN into 0, so a finite loss does not show that the weights are whole."""
+        if not all(np.isfinite(array).all() for array in self.model.get_weights()):
+            raise self._diverged("a weight")
+
+    def _diverged(self, what: str) -> UserError:
+        return UserError(
+            f"training diverged at step {self.steps:,}: {what} is NaN or infinite. "
+            f"What was saved in {self.folder} is whole. Try a lower --learning-rate."
+        )
 
     def _say_how_to_resume(self, _kind: Any, error: BaseException | None, _trace: Any) -> None:
         cannot_write = isinstance(getattr(error, "__cause__", None), OSError)

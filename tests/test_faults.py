@@ -133,3 +133,21 @@ def test_values_work_as_people_type_them():
     assert (
         evaluate("snake", "--max-steps 5 --model", run / "best_model.h5")["agent"] == "lstm-classic"
     )
+
+
+def test_a_nan_weight_behind_a_finite_loss_stops_the_run_and_spoils_no_model(monkeypatch):
+    from common import UserError, modelfile
+    from tetris.agents import dqn
+    from tetris.main import train
+
+    def spoiled(config, run, real=dqn.train):
+        for model in real(config, run):
+            if run.steps:
+                model.weights[0].assign(model.weights[0] * float("nan"))
+            yield model
+
+    monkeypatch.setattr(dqn, "train", spoiled)
+    with pytest.raises(UserError, match="diverged .* a weight is NaN"):
+        train(steps=2048, height=6, gifs=0)
+    saved = list(Path("models").rglob("*.h5"))
+    assert saved and all(modelfile.load(path) for path in saved)
