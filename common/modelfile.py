@@ -113,9 +113,13 @@ def load(path: Path) -> Any:
                 "holds no network: weights alone do not say what the layers compute. "
                 "Save the whole model, with model.save()."
             )
-        if not all(np.isfinite(array).all() for array in model.get_weights()):
+        if not is_finite(model):
             raise ValueError("some of its numbers are NaN or infinite")
     return model
+
+
+def is_finite(model: Any) -> bool:
+    return all(np.isfinite(array).all() for array in model.get_weights())
 
 
 @contextlib.contextmanager

@@ -260,7 +260,7 @@ class Run(contextlib.ExitStack):
 
     def _check_weights(self) -> None:
         """A ReLU can turn NaN into 0, so a finite loss does not show that the weights are whole."""
-        if not all(np.isfinite(array).all() for array in self.model.get_weights()):
+        if not modelfile.is_finite(self.model):
             raise self._diverged("a weight")
 
     def _diverged(self, what: str) -> UserError:
