@@ -44,10 +44,17 @@ class Camera:
     """Draw the sky and the ground, not black."""
     random_colours: bool = False
 
-    def shoot(self, games: np.ndarray, ago: int = 0) -> np.ndarray:
-        """The games now, or `ago` = 1 frame before, as bytes by [game, row, column, channel]."""
-        frames = _backdrops(self)[self._looks(games) % len(art.SKIES)]
-        _paint(frames, self._layers(games, ago), *_atlas(self), self.left, *self.block)
+    def shoot(self, games: np.ndarray, *moments: int) -> np.ndarray:
+        """The games as bytes by [game, row, column, channel].
+
+        A moment is 0 for now, which is the default, or 1 for the frame before. Given both, the
+        channels of the second follow those of the first.
+        """
+        moments, channels = moments or (0,), 1 if self.grey else 3
+        frames = _backdrops(self, len(moments))[self._looks(games) % len(art.SKIES)]
+        for i, ago in enumerate(moments):
+            frame = frames[..., i * channels : (i + 1) * channels]
+            _paint(frame, self._layers(games, ago), *_atlas(self), self.left, *self.block)
         return frames
 
     def _looks(self, games: np.ndarray) -> np.ndarray:
@@ -91,15 +98,15 @@ def _sprite(number: int, scenery: bool, zoom: float) -> pygame.Surface:
 
 
 @functools.cache
-def _backdrops(camera: Camera) -> np.ndarray:
-    """A frame of each sky, or of black. The sky stands still, so it is painted only once."""
+def _backdrops(camera: Camera, moments: int) -> np.ndarray:
+    """Frames of each sky, or of black. The sky stands still, so it is painted only once."""
     skies = np.zeros(
         (len(art.SKIES), camera.rows, camera.columns, 1 if camera.grey else 3), np.uint8
     )
     if camera.scenery:
         layers = np.array([[(SKY_SPRITES + sky, 0, 0)] for sky in range(len(skies))])
         _paint(skies, layers, *_atlas(camera), camera.left, *camera.block)
-    return skies
+    return np.tile(skies, moments)
 
 
 @functools.cache

@@ -95,8 +95,7 @@ def input_shape(config: Config) -> tuple[int, int, int]:
 
 def observe(config: Config, games: np.ndarray) -> np.ndarray:
     """This frame's channels, then the last one's."""
-    frames = (config.own_camera().shoot(games, ago) for ago in range(2))
-    return np.stack([channel for frame in frames for channel in np.moveaxis(frame, -1, 0)], -1)
+    return config.own_camera().shoot(games, 0, 1)
 
 
 def reward(config: Config, points: np.ndarray, died: np.ndarray) -> np.ndarray:

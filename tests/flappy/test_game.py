@@ -123,4 +123,5 @@ def test_the_earlier_frame_is_the_frame_that_was_shown_earlier():
         before = render.WINDOW.shoot(games)
         after = games.copy()
         play(after, 1)
-        assert np.array_equal(render.WINDOW.shoot(after, ago=1), before)
+        both = np.concatenate([render.WINDOW.shoot(after), before], -1)
+        assert np.array_equal(render.WINDOW.shoot(after, 0, 1), both)
