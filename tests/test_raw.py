@@ -1,12 +1,14 @@
 """The raw agents' inputs are a function of the screen alone."""
 
+from dataclasses import replace
+
 import gymnasium
 import numpy as np
 import pytest
 
 from snake import game as snake
+from snake.agents import pictures
 from snake.agents import ppo as snake_ppo
-from snake.agents import views
 from tests.test_gymnasium import ENVS
 from tests.test_python import load
 from tetris import game as tetris
@@ -45,30 +47,35 @@ def test_ddqn_raw_has_the_sources_planes_and_kinds_of_layer():
     assert layers == ["Conv2D"] * 3 + ["Dense"] * 3 and ddqn.RAW.double
 
 
+def turned_planes(shown, heading):
+    """Wall, body, how long it stays, food and head, with a rim and the head facing down."""
+    head, body, food = np.moveaxis(shown, -1, 0)
+    order = np.round(body * np.count_nonzero(body))  # 1 at the tail
+    stays = np.maximum(pictures.FULL * order // order.max(), order > 0)
+    inside = [pictures.FULL * (order > 1), stays, 255 * food, 255 * head]
+    wall = np.pad(0 * head, 1, constant_values=pictures.FULL)
+    planes = np.array([wall, *(np.pad(plane, 1) for plane in inside)])
+    if heading in (snake.UP, snake.LEFT):  # as its eyes show
+        planes = planes[:, ::-1, ::-1]
+    return planes.swapaxes(1, 2) if heading in (snake.LEFT, snake.RIGHT) else planes[..., ::-1]
+
+
 @pytest.mark.parametrize("board", ["4x5", "20x20"])
 def test_snake_ppo_raw_can_be_worked_out_from_the_screen(board):
     for game, shown, i in played("snake.env:Snake-v0", 60, board=board):
-        head, body, food = np.moveaxis(shown[i], -1, 0)
-        order = np.round(body * np.count_nonzero(body))  # 1 at the tail
-        stays = np.maximum(views.FULL * order // order.max(), order > 0)
-        planes = [views.FULL * (order > 1), stays, 255 * food, head]
-        walled = np.array(
-            [
-                np.pad(plane, 1, constant_values=views.FULL * (n == 0))
-                for n, plane in enumerate(planes)
-            ]
-        )
-        if game["heading"] in (snake.UP, snake.LEFT):  # as its eyes show
-            walled = walled[:, ::-1, ::-1]
-        walled = (
-            walled.swapaxes(1, 2)
-            if game["heading"] in (snake.LEFT, snake.RIGHT)
-            else walled[..., ::-1]
-        )
-        picture = np.zeros((3, 22, 22))
-        picture[:, : walled.shape[1], : walled.shape[2]] = walled[:3]
-        expected = np.roll(picture, 11 - np.argwhere(walled[3])[0], axis=(1, 2))
-        assert np.array_equal(snake_ppo.observe(snake_ppo.RAW, game)[0], expected.ravel())
+        planes = turned_planes(shown[i], game["heading"])
+        row, column = np.argwhere(planes[4])[0]
+        whole = np.zeros((5, 22, 22))
+        whole[:, : planes.shape[1], : planes.shape[2]] = planes
+        wall, body, stays, food, _ = whole
+        wrapped = np.roll([wall + body, stays, food], (11 - row, 11 - column), axis=(1, 2))
+        assert np.array_equal(snake_ppo.observe(snake_ppo.RAW, game)[0], wrapped.ravel())
+
+        wall = np.pad(planes[0], 3, constant_values=pictures.FULL)
+        body, stays, food = np.pad(planes[1:4], [(0, 0), (3, 3), (3, 3)])
+        close_up = np.array([wall + body, stays, food])[:, row : row + 7, column : column + 7]
+        both = np.concatenate([close_up.ravel(), whole[[0, 2, 3, 4]].swapaxes(0, 1).ravel()])
+        assert np.array_equal(snake_ppo.observe(replace(snake_ppo.RAW, close_up=7), game)[0], both)
 
 
 @pytest.mark.parametrize(

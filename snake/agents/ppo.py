@@ -22,11 +22,11 @@ import numpy as np
 from common import UserError, flags, modelfile
 from common.backend import keras, seeded
 from common.evaluation import Player
-from common.network import forward_pass
+from common.network import dense_layers, forward_pass
 from common.ppo import PPO, PPOConfig, Rollout, output_layer, probabilities
 from common.run import Run
 from snake import game as rules
-from snake.agents import hints, views
+from snake.agents import hints, pictures, views
 from snake.agents.drills import Drills
 from snake.game import MOVES, TURNS
 from snake.settings import BOARD, Rules, board_name
@@ -43,6 +43,7 @@ class Config(Rules, PPOConfig):
         "sees_lanes",
         "bays",
         "picture",
+        "close_up",
     )
 
     sees_hints: bool = True
@@ -53,6 +54,8 @@ class Config(Rules, PPOConfig):
     """Along an odd side, cut the last lane into detours of two cells. See `lanes.py`."""
     picture: Annotated[int, flags.whole(0, rules.MAX_SIDE + 2)] = 0
     """See only the cells, in a picture with this side. It holds a board 2 smaller. 0 is none."""
+    close_up: Annotated[int, flags.whole(0, 31)] = 0
+    """With --picture, the side of a second one around the head. With 0, the first is around it."""
     hidden: flags.Widths = (128, 64)
     """The widths of the hidden layers."""
     food_reward: flags.Reward = 0.1
@@ -156,8 +159,10 @@ PRESETS = {"ppo": TUNED, "ppo-plain": PLAIN, "ppo-raw": RAW}
 
 
 def observe(config: Config, games: np.ndarray) -> np.ndarray:
+    if config.picture and config.close_up:
+        return pictures.two_pictures(games, config.close_up, config.picture)
     if config.picture:
-        return views.raw_picture(games, config.picture)
+        return pictures.wrapped_picture(games, config.picture)
     states = np.zeros((len(games), *input_shape(config)), np.float32)
     sees_walls = config.sees_lanes or not config.sees_hints
     views.designed_inputs(games, states, config.sees_hints, sees_walls)
@@ -191,21 +196,26 @@ def step(
     return shaping + reward(config, games, curriculum)
 
 
-def input_shape(config: Config) -> tuple[int]:
+def input_shape(config: Config) -> tuple[int, ...]:
     if config.picture:
-        return (3 * config.picture**2,)
+        return observe(config, config.new_games(1, 0)).shape[1:]
     if not config.sees_hints:
         return (views.HINTS + views.WALLS,)
     return (views.HINTS + (hints.INPUTS + views.WALLS if config.sees_lanes else hints.LANES),)
 
 
 def build_network(config: Config) -> keras.Model:
+    name = modelfile.model_name("snake", config)
+    if config.picture and config.close_up:
+        inputs = keras.Input(input_shape(config), dtype="uint8")
+        x = pictures.read_two_pictures(inputs, config.close_up, config.picture)
+        return keras.Model(inputs, output_layer(MOVES)(dense_layers(x, config.hidden)), name=name)
     layers = [keras.Input(input_shape(config))]
     if config.picture:
-        layers.append(keras.layers.Rescaling(1 / views.FULL))
+        layers.append(keras.layers.Rescaling(1 / pictures.FULL))
     layers += [keras.layers.Dense(width, "relu") for width in config.hidden]
     layers.append(output_layer(MOVES))
-    return keras.Sequential(layers, name=modelfile.model_name("snake", config))
+    return keras.Sequential(layers, name=name)
 
 
 def make_player(config: Config, model: keras.Model) -> Player:

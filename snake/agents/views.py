@@ -1,4 +1,4 @@
-"""The inputs of the PPO agents. All are in the head's own frame: ahead, and to its right."""
+"""The inputs of `ppo` and `ppo-plain`. All are in the head's own frame: ahead, and to its right."""
 
 import numpy as np
 
@@ -18,8 +18,6 @@ PARITY = TAIL + 6  # one-hot: whether an odd or even number of cells lie behind 
 HINTS = PARITY + 4  # if it sees any
 WALLS = 6  # the last inputs: how near each wall is, and whether the board is odd each way
 
-FULL = 64  # the cells of the raw picture are bytes, in which this stands for 1
-
 
 @inlined
 def _offset(game: Game, cell: int, inputs: np.ndarray, start: int) -> None:
@@ -33,7 +31,7 @@ def _offset(game: Game, cell: int, inputs: np.ndarray, start: int) -> None:
 
 
 @inlined
-def _cells_behind(game: Game, towards: int) -> int:
+def cells_behind(game: Game, towards: int) -> int:
     """How many cells the head has at its back, if it faces this way."""
     return (game.columns - 1 - game.x, game.x, game.rows - 1 - game.y, game.y)[towards]
 
@@ -61,7 +59,7 @@ def _look_around(game: Game, inputs: np.ndarray, foresee: bool) -> None:
 def _find_walls(game: Game, inputs: np.ndarray) -> None:
     for axis in range(2):  # ahead, then to the right
         towards = TURNS[game.heading, 1 + axis]
-        side, behind = game.columns if DX[towards] else game.rows, _cells_behind(game, towards)
+        side, behind = game.columns if DX[towards] else game.rows, cells_behind(game, towards)
         for i, distance in enumerate((-behind - 1, side - behind)):  # to the cells past both ends
             dx, dy = distance * DX[towards], distance * DY[towards]
             x, y = rules.destination(game, game.x, game.y, dx, dy)
@@ -77,42 +75,8 @@ def designed_inputs(games: np.ndarray, states: np.ndarray, foresee: bool, walls:
         _look_around(game, inputs, foresee)
         _offset(game, game.food, inputs, FOOD)
         _offset(game, rules.segment(game, game.length - 1), inputs, TAIL)
-        behind = _cells_behind(game, game.heading)
-        left = _cells_behind(game, TURNS[game.heading, 2])
+        behind = cells_behind(game, game.heading)
+        left = cells_behind(game, TURNS[game.heading, 2])
         inputs[PARITY + 2 * (behind % 2) + left % 2] = 1
         if walls:
             _find_walls(game, inputs[-WALLS:])
-
-
-@kernel
-def raw_picture(games: np.ndarray, side: int) -> np.ndarray:
-    """What `ppo-raw` sees. Three planes: walls and body, how long each body cell stays, and food.
-
-    The head is in the middle and faces down the rows. What leaves the picture on one side comes in
-    on the other, so it holds the whole of any board that is 2 cells smaller.
-    """
-    pictures = np.zeros((len(games), 3, side, side), np.uint8)
-    for i, game in enumerate(games):
-        blocked, stays, food = pictures[i, 0], pictures[i, 1], pictures[i, 2]
-        ahead, right = game.heading, TURNS[game.heading, 2]
-        for dy in range(-1 - game.y, game.rows + 1 - game.y):
-            for dx in range(-1 - game.x, game.columns + 1 - game.x):
-                row = _wrapped(side // 2 + dx * DX[ahead] + dy * DY[ahead], side)
-                column = _wrapped(side // 2 + dx * DX[right] + dy * DY[right], side)
-                x, y = rules.destination(game, game.x, game.y, dx, dy)
-                if not rules.on_board(game, x, y):
-                    blocked[row, column] = FULL
-                    continue
-                wait = rules.moves_until_free(game, x, y)
-                blocked[row, column] = FULL * (wait > 1)
-                if wait:
-                    stays[row, column] = max(FULL * wait // game.length, 1)
-                if y * game.columns + x == game.food:
-                    food[row, column] = 255  # one cell must stand out
-    return pictures.reshape(len(games), -1)
-
-
-@inlined
-def _wrapped(index: int, side: int) -> int:
-    """`index % side`, without the slow division."""
-    return index + side if index < 0 else index - side if index >= side else index
