@@ -73,22 +73,25 @@ def _defaults(catalog: Catalog, agent: Any, resume: Any, init: Any) -> tuple[Any
         if agent not in (None, initial.config.agent):
             raise UserError(f"the weights of --init do not fit {agent}. Drop --agent.")
         config = initial.config
-        widths = {k: v for k, v in _widths(initial.model).items() if v and hasattr(config, k)}
-        config = replace(config, **widths | config.fine_tuning())
+        layers = {k: v for k, v in _layer_flags(initial.model).items() if hasattr(config, k)}
+        config = replace(config, **layers | config.fine_tuning())
     return replace(config, **WHEN_DEBUGGING) if DEBUG else config, initial
 
 
-def _widths(model: Any) -> dict[str, Any]:
+def _layer_flags(model: Any) -> dict[str, Any]:
     """A model's file does not say which flags made its layers."""
     widths: dict[str, Any] = {"hidden": (), "filters": ()}
-    for layer in getattr(model, "layers", ()):
+    layers = getattr(model, "layers", ())
+    for layer in layers:
         if isinstance(layer, keras.layers.Dense) and layer.activation is keras.activations.relu:
             widths["hidden"] += (layer.units,)
         elif isinstance(layer, keras.layers.Conv1D):
             widths["filters"] += (layer.filters,)
         elif isinstance(layer, keras.layers.RNN):
             widths["units"] = layer.cell.units
-    return widths
+    kinds = [type(layer).__name__ for layer in layers]
+    parts = {"gains": "Multiply" in kinds, "dueling": kinds[-1:] == ["Add"]}
+    return {name: value for name, value in widths.items() if value} | parts
 
 
 def copy_weights(source: Agent, parts: list[Any]) -> None:

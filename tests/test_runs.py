@@ -328,6 +328,12 @@ def test_init_starts_from_the_weights_and_records_the_new_settings(game, init, s
     assert json.loads((log_of(agent.folder) / "config.json").read_text())["init"] == init
 
 
+def test_init_keeps_the_layers_of_its_file_when_the_preset_has_others():
+    old = ROOT / "tests" / "data" / "v1" / "tetris-ddqn" / "best_model.h5"
+    agent = tetris.main.train(init=old, steps=1, **SHORT)
+    assert np.array_equal(weights(agent.folder / "final_model.h5"), weights(old))
+
+
 def test_a_run_from_init_resumes_without_its_file():
     first = tetris.main.train(steps=1, hidden=(8, 4), **SHORT)
     second = tetris.main.train(init=first, steps=4000, **SHORT)

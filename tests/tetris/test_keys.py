@@ -104,8 +104,9 @@ def test_the_classic_network_and_its_update():
     assert learner.target.get_weights()[-1] == pytest.approx(values + 0.005 * step, abs=1e-6)
 
 
-def test_ddqn_has_three_convolutions_and_three_dense_layers():
-    layers = [type(layer) for layer in ddqn.build_network(ddqn.TUNED).layers if layer.weights]
+def test_ddqn_has_three_convolutions_and_three_dense_layers_beside_its_gains_and_dueling():
+    model = ddqn.build_network(replace(ddqn.TUNED, gains=False, dueling=False))
+    layers = [type(layer) for layer in model.layers if layer.weights]
     assert layers == [keras.layers.Conv1D] * 3 + [keras.layers.Dense] * 3
 
 
@@ -135,7 +136,7 @@ def mean_lines(*flags):
 @pytest.mark.parametrize(
     "flags",
     [
-        "--agent ddqn --steps 2e5 --epsilon-decay 0.99 --learning-rate 4e-3",
+        "--agent ddqn --steps 2e5 --games 128 --epsilon-decay 0.99 --learning-rate 4e-3",
         "--agent ppo --steps 6e5",
     ],
 )

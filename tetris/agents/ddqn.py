@@ -67,13 +67,17 @@ class Config(KeyRules, keyrewards.Rewards, DQNConfig):
 
 TUNED = Config(
     agent="ddqn",
-    steps=6_000_000,
+    gains=True,
+    dueling=True,
+    steps=10_000_000,
+    games=256,
     batch_size=256,
-    updates=8,
+    updates=16,
+    learning_rate=2e-3,
     max_steps=10_000,
     final_epsilon=0.03,
-    evaluations=5,
-    eval_games=64,
+    evaluations=2,
+    eval_games=32,
 )
 PLAIN = replace(
     TUNED,
@@ -86,12 +90,9 @@ PLAIN = replace(
     ceiling=4,
     ceiling_rise=7,
     discount=0.8,
-    gains=True,
-    dueling=True,
     filters=(32, 32),
     hidden=(128,),
     steps=20_000_000,
-    games=256,
     updates=24,
     learning_rate=3e-3,
     tau=0.1,
@@ -101,6 +102,7 @@ PLAIN = replace(
     epsilon_decay=0.995,
     final_epsilon=0.005,
     evaluations=10,
+    eval_games=64,
 )
 RAW = replace(
     PLAIN,
