@@ -314,7 +314,7 @@ def test_ctrl_c_in_python_saves_and_then_interrupts(monkeypatch):
         (tetris, "ddqn", {"randomizer": "uniform"}),
         (snake, "ppo", {"board": "6x6"}),
         (snake, "lstm", {"board": "8x8"}),
-        (flappy, "pg", {"gap": 80}),
+        (flappy, "pg", {"gap": 75}),
         (flappy, "qtable", {"gap": 90}),
     ],
 )
