@@ -1,7 +1,5 @@
 """Finding an agent: from a name, a model file, a run's folder or a function to an `Agent`."""
 
-from __future__ import annotations
-
 import dataclasses
 import importlib.util
 import os

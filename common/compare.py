@@ -110,7 +110,7 @@ def _score_apart(seconds: int, *arguments: Any) -> Result:
         if any(answers.poll(1) for _ in range(seconds)):  # short waits let Windows deliver Ctrl-C
             return answers.recv()
         return {"error": f"it did not finish in {seconds:,} s. Raise --time-limit."}
-    except (EOFError, OSError):
+    except EOFError, OSError:
         process.join(1)
         return {"error": f"it ended Python, with status {process.exitcode}."}
     finally:

@@ -25,7 +25,7 @@ class SafeStream:
         except OSError:  # what is left in its buffer would fail again when Python exits
             with contextlib.suppress(OSError), open(os.devnull, "wb") as nowhere:
                 os.dup2(nowhere.fileno(), self._stream.fileno())
-        except (ValueError, AttributeError):  # it is closed, or there never was one
+        except ValueError, AttributeError:  # it is closed, or there never was one
             pass
 
     def __getattr__(self, name: str) -> Any:

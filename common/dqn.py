@@ -13,8 +13,6 @@ Three settings, all off by default, help where rewards come late and most action
 `n_step`, `action_gap` and `temperature`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple

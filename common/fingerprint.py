@@ -37,7 +37,7 @@ def fingerprint(file: Any, config: Any, model: Any) -> str:
     """Five numbers, for a model's name. Empty if the agent does more with a model than call it."""
     try:
         return "_".join(f"{number:.9g}".replace("+", "") for number in _probe(file, config, model))
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         return ""
 
 

@@ -12,7 +12,7 @@ import inspect
 import re
 import sys
 import typing
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from common.backend import DEBUG
 from common.config import *  # noqa: F403  so that a field reads `games: flags.Count`
 from common.config import LIST, Reader, read_choice
 
-T = TypeVar("T")
 SWITCH = Reader("", lambda text: read_choice(text, ("true", "false", "1", "0")) in ("true", "1"))
 
 
@@ -40,7 +39,7 @@ def as_words(keywords: dict[str, Any]) -> list[str]:
     return words
 
 
-def override(defaults: T, /, **keywords: Any) -> T:
+def override[T](defaults: T, /, **keywords: Any) -> T:
     """A copy of a dataclass with other values, each read and checked. None leaves one as it is."""
     readers, values = _readers(type(defaults)), {}  # type: ignore[arg-type]
     for name, value in keywords.items():
@@ -58,7 +57,7 @@ def override(defaults: T, /, **keywords: Any) -> T:
     return dataclasses.replace(defaults, **values)  # type: ignore[type-var]
 
 
-def parse(defaults: T, description: str | None) -> T:
+def parse[T](defaults: T, description: str | None) -> T:
     """A copy of a dataclass, with the command line's flags in place of its values."""
     return override(defaults, **keywords(defaults, description))
 

@@ -1,7 +1,5 @@
 """Running Keras networks quickly. What each of these gives does not depend on how it is done."""
 
-from __future__ import annotations
-
 import functools
 import math
 import os

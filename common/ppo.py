@@ -9,8 +9,6 @@ One core learns from a rollout while another plays the next. So a rollout is pla
 of one iteration ago, which the ratio in `clipped_loss` allows for.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any

@@ -114,4 +114,5 @@ def markdown(rows: Sequence[Row], escape: bool = True) -> str:
     table = [list(rows[0]), *([cell(value) for value in row.values()] for row in rows)]
     widths = [max(3, *map(len, column)) for column in zip(*table, strict=True)]
     table.insert(1, ["-" * width for width in widths])
-    return "".join("| " + " | ".join(map(str.ljust, row, widths)) + " |\n" for row in table)
+    padded = [map(str.ljust, row, widths, strict=True) for row in table]
+    return "".join(f"| {' | '.join(row)} |\n" for row in padded)

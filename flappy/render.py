@@ -186,6 +186,6 @@ def text(game: Game) -> str:
     levels = np.digitize(camera.shoot(np.array([game]))[0], (48, 115, 155, 195, 235))
     frame = (16 + levels @ (36, 6, 1)).tolist()  # colours 16 to 231 are a cube of 6 levels a side
     return "\n".join(
-        "".join(map("\x1b[38;5;{};48;5;{}m▀".format, upper, lower)) + "\x1b[0m"
+        "".join(map("\x1b[38;5;{};48;5;{}m▀".format, upper, lower, strict=True)) + "\x1b[0m"
         for upper, lower in zip(frame[::2], frame[1::2], strict=True)
     )

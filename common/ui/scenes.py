@@ -34,7 +34,7 @@ class Scene:
     def frame(self, title: str, keys: Any, values: bool, zoom: float = 1) -> pygame.Surface:
         return panel.compose(self.draw(values, zoom), title, self.stats, keys, self.banner, zoom)
 
-    def as_ending(self, headline: str, unit: str, score: int) -> "Scene":
+    def as_ending(self, headline: str, unit: str, score: int) -> Scene:
         return replace(self, seconds=2, banner=f"{headline}\n{unit}: {score:,}")
 
 
@@ -60,7 +60,7 @@ class Gif(contextlib.ExitStack):
         self._frames, self._limit, self._seconds = 0, round(seconds * GIF_FPS), 0.0
         self._last: pygame.Surface | None = None
 
-    def __enter__(self) -> "Gif":
+    def __enter__(self) -> Gif:
         with contextlib.ExitStack() as stack:
             self._file = stack.enter_context(
                 stack.enter_context(files.atomic(self._path)).open("wb")

@@ -39,7 +39,7 @@ class Speaker:
         try:
             with muted_stderr():  # ALSA takes eight lines to say that there is no device
                 pygame.mixer.init(RATE, size=-16, channels=1, allowedchanges=0)
-        except (pygame.error, NotImplementedError):
+        except pygame.error, NotImplementedError:
             self._sounds = {}
         else:
             self._sounds = {

@@ -87,7 +87,7 @@ def fault_in(question: Question, answer: Any, example: Example) -> str:
             tensors = [example[name] for name in inspect.signature(solution(question)).parameters]
             try:
                 tf.function(answer, autograph=False)(*tensors)
-            except (TypeError, AttributeError, NotImplementedError):
+            except TypeError, AttributeError, NotImplementedError:
                 return (
                     "It is right, but cannot be compiled. Use TensorFlow's functions, not NumPy's."
                 )

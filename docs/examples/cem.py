@@ -4,8 +4,6 @@ It sees the four numbers that `dqn` sees. Each generation, every game is played 
 weights, and the next generation is drawn around the weights of the best tenth.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

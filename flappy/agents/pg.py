@@ -9,8 +9,6 @@ exact: an edge that moves by one pixel changes a grey. Its only reward is -1 for
 The update is in `common/ppo.py`.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

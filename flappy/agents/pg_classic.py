@@ -12,8 +12,6 @@ which makes the actions before good returns likelier, and those before bad retur
 model that is kept is the one whose batch had the best median score.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial

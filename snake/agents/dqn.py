@@ -9,8 +9,6 @@ learn by the update in `common/dqn.py`. `grid` sees the whole board. The others 
 not the body, though a recurrent network can tell from its last few steps where its neck lies.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial

@@ -10,8 +10,6 @@ cells near its head, and some designed inputs (`views.py`). `ppo` also gets the 
 of `hints.py`. The update is in `common/ppo.py`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial

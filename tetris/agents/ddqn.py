@@ -11,8 +11,6 @@ only for the game's own events, and train under a ceiling (`keyrewards.py`). The
 `common/dqn.py`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial

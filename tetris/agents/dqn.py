@@ -21,8 +21,6 @@ or to 0 where the game ended. The difference between the two sides is the TD err
 network is a copy that follows slowly, so that the TD targets hold still while they are fitted.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial

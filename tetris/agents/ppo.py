@@ -9,8 +9,6 @@ The others are paid only for the game's own events, and train under a ceiling (`
 The update is in `common/ppo.py`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial

@@ -13,8 +13,6 @@ million and one in ten million. As chances those are both 0 to a network; as log
 as much as a chance of 1 and of 0.1 do.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
