@@ -151,6 +151,11 @@ def test_the_shipped_models_clear_lines(agent, lines):
     assert mean_lines(f"--agent {agent} --max-steps 3000") > lines
 
 
+@pytest.mark.parametrize("agent", ["ppo", "ppo-plain"])
+def test_the_shipped_ppo_models_hold_on_a_low_board(agent):
+    assert mean_lines(f"--agent {agent} --height 12 --max-steps 2000") > 110
+
+
 def test_the_demo_shows_each_key():
     assert "next I L Z S" in succeed("tetris/demo.py --agent ppo --ansi --max-steps 1")
     succeed("tetris/demo.py --agent ppo --gif a.gif --gif-seconds 1 --values")
