@@ -136,7 +136,7 @@ def mean_lines(*flags):
 @pytest.mark.parametrize(
     "flags",
     [
-        "--agent ddqn --steps 2e5 --games 128 --epsilon-decay 0.99 --learning-rate 4e-3",
+        "--agent ddqn --steps 3e5 --games 128 --updates 8 --epsilon-decay .99 --learning-rate 4e-3",
         "--agent ppo --steps 6e5",
     ],
 )
