@@ -9,6 +9,7 @@ import pytest
 from snake import game as snake
 from snake.agents import pictures
 from snake.agents import ppo as snake_ppo
+from tests.scripts import evaluate
 from tests.test_gymnasium import ENVS
 from tests.test_python import load
 from tetris import game as tetris
@@ -76,6 +77,12 @@ def test_snake_ppo_raw_can_be_worked_out_from_the_screen(board):
         close_up = np.array([wall + body, stays, food])[:, row : row + 7, column : column + 7]
         both = np.concatenate([close_up.ravel(), whole[[0, 2, 3, 4]].swapaxes(0, 1).ravel()])
         assert np.array_equal(snake_ppo.observe(replace(snake_ppo.RAW, close_up=7), game)[0], both)
+
+
+def test_the_shipped_snake_fills_boards_of_several_sizes():
+    for board in "7x7", "12x12":
+        games = evaluate("snake", f"--agent ppo-raw --board {board} --episodes 20")["episodes"]
+        assert sum(game["won"] for game in games) >= 17
 
 
 @pytest.mark.parametrize(
