@@ -10,7 +10,9 @@ import tomllib
 
 from tests.scripts import QUICK, ROOT, finish, log_of, newest_run, start
 
-PEERS = ["tetris-gymnasium", "flappy-bird-gymnasium", "stable-baselines3", "sbx-rl"]
+LEARNERS = ["stable-baselines3", "sbx-rl"]
+# These ask for pygame and an old JAX, which have no build for Python 3.14. They run without them.
+GAMES, FOR_THEIR_GAMES = ["tetris-gymnasium", "flappy-bird-gymnasium"], ["chex", "opencv-python"]
 # The peers train on our games and inputs, so they need all our libraries but the learner's.
 NEEDED = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
 FOR_OUR_GAMES = [name for name in NEEDED if not name.startswith(("keras", "tensor"))]
@@ -31,6 +33,7 @@ STEPPING = [
     ("Snake, one game", None, ["one", "snake.env:Snake-v0"], None),
     ("Snake, make_vec", None, ["many", "snake.env:Snake-v0"], None),
 ]
+ONE_BOARD = "--first-board 10x10 --more-boards 10x10"
 # The work, its target ratio, a game, an agent and steps for both sides, and the flags that take
 # from our side what the peer lacks: a curriculum, or Double DQN.
 TRAINING = [
@@ -40,6 +43,9 @@ TRAINING = [
     ("training Tetris ppo", 2.5, "tetris", "ppo", 1_000_000, "--mishaps 0"),
     ("training Snake lstm", 2.5, "snake", "lstm", 300_000, "--no-double"),
     ("training Snake grid", 2.5, "snake", "grid", 50_000, "--no-double"),
+    ("training Snake ppo-raw", 2.5, "snake", "ppo-raw", 1_500_000, ONE_BOARD),
+    ("training Tetris ppo-raw", 2.5, "tetris", "ppo-raw", 600_000, "--ceiling 0"),
+    ("training Tetris ddqn-raw", 2.5, "tetris", "ddqn-raw", 200_000, "--no-double --n-step 1"),
 ]
 
 
@@ -48,12 +54,12 @@ def install(folder):
     python = folder.absolute() / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([python, "-m", "pip", "install", "-q", *PEERS, *FOR_OUR_GAMES], check=True)
+    for names in (*LEARNERS, *FOR_OUR_GAMES, *FOR_THEIR_GAMES), ("--no-deps", *GAMES):
+        subprocess.run([python, "-m", "pip", "install", "-q", *names], check=True)
     listed = subprocess.check_output([python, "-m", "pip", "list", "--format=json"])
     named = [f"{p['name'].replace('_', '-')} {p['version']}" for p in json.loads(listed)]
-    print(
-        "Peers:", ", ".join(name for name in named if name.split()[0] in [*PEERS, "torch", "jax"])
-    )
+    peers = *GAMES, *LEARNERS, "torch", "jax"
+    print("Peers:", ", ".join(name for name in named if name.split()[0] in peers))
     return python
 
 

@@ -12,8 +12,11 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import nn
 
 from flappy.agents import pg
-from snake.agents import dqn, ppo
-from tetris.agents import keyview
+from snake.agents import dqn, pictures, ppo
+from tetris.agents import ddqn, keyview
+from tetris.agents import ppo as tetris_ppo
+
+PIECES = keyview.INPUTS - keyview.POSE  # the inputs that tell the pieces
 
 
 class Games(VecEnv):
@@ -70,19 +73,41 @@ class Residual(nn.Module):
         return torch.relu(self.path(x) + self.shortcut(x))
 
 
-class KeyView(nn.Module):
-    PIECES = keyview.INPUTS - keyview.POSE
+class FindFits(nn.Module):
+    def __init__(self, channels, pieces):
+        super().__init__()
+        self.first, self.second = nn.Conv1d(channels, 32, 3), nn.Conv1d(32, 32, 3)
+        self.biases, self.gains = nn.Linear(pieces, 32, False), nn.Linear(pieces, 32)
+
+    def forward(self, inputs):
+        columns, pieces = inputs
+        x = torch.relu(self.first(columns) + self.biases(pieces)[..., None])
+        x = torch.relu(self.second(x)) * self.gains(pieces)[..., None]
+        return torch.cat([x.flatten(1), pieces], 1)
+
+
+def split_view(x):
+    view = x[:, : keyview.POSE].unflatten(1, (keyview.COLUMNS, keyview.ROWS))
+    return view.transpose(1, 2), x[:, keyview.POSE :]
+
+
+class ReadScreen(nn.Module):
+    SHAPE = tetris_ppo.COLUMNS, 1 + tetris_ppo.ROWS
+    CELLS = SHAPE[0] * SHAPE[1]
 
     def __init__(self):
         super().__init__()
-        self.first, self.second = nn.Conv1d(keyview.ROWS, 32, 3), nn.Conv1d(32, 32, 3)
-        self.biases, self.gains = nn.Linear(self.PIECES, 32, False), nn.Linear(self.PIECES, 32)
+        self.patterns = nn.Conv2d(1, 8, 2)
+        self.pieces = nn.Linear(tetris_ppo.input_shape(tetris_ppo.RAW)[0] - self.CELLS, 64)
 
     def forward(self, x):
-        view, pieces = x[:, : keyview.POSE], x[:, keyview.POSE :]
-        x = self.first(view.unflatten(1, (keyview.COLUMNS, keyview.ROWS)).transpose(1, 2))
-        x = torch.relu(self.second(torch.relu(x + self.biases(pieces)[..., None])))
-        return torch.cat([(x * self.gains(pieces)[..., None]).flatten(1), pieces], 1)
+        board, pieces = x[:, : self.CELLS].unflatten(1, (1, *self.SHAPE)), x[:, self.CELLS :]
+        return torch.relu(self.patterns(board)).sum(3) / 2, torch.relu(self.pieces(pieces))
+
+
+def pool_columns(x):
+    x = x.mean(2) * 8
+    return torch.cat([x, x.amax(2, keepdim=True).expand_as(x)], 1)
 
 
 def dense(inputs, width):
@@ -96,7 +121,34 @@ AGENTS = {
         3,
         lambda: [*dense(*ppo.input_shape(ppo.TUNED), 128), *dense(128, 64)],
     ),
-    "tetris ppo": (keyview.observe, 8, lambda: [KeyView(), *dense(9 * 32 + KeyView.PIECES, 128)]),
+    "snake ppo-raw": (
+        lambda games: ppo.observe(ppo.RAW, games),
+        3,
+        lambda: [
+            Apply(lambda x: x / pictures.FULL),
+            *(*dense(*ppo.input_shape(ppo.RAW), 128), *dense(128, 64)),
+        ],
+    ),
+    "tetris ppo": (
+        keyview.observe,
+        8,
+        lambda: [Apply(split_view), FindFits(keyview.ROWS, PIECES), *dense(9 * 32 + PIECES, 128)],
+    ),
+    "tetris ppo-raw": (
+        lambda games: tetris_ppo.observe(tetris_ppo.RAW, games),
+        8,
+        lambda: [ReadScreen(), FindFits(8, 64), *dense(8 * 32 + 64, 128)],
+    ),
+    "tetris ddqn-raw": (
+        lambda games: ddqn.observe(ddqn.RAW, games),
+        8,
+        lambda: [
+            Apply(lambda x: x[:, :-3, 3:-3].permute(0, 3, 1, 2)),
+            *(nn.Conv2d(4, 12, 3), nn.ReLU(), Apply(pool_columns)),
+            *(nn.Conv1d(24, 32, 3, 1, 1), nn.ReLU(), nn.Conv1d(32, 32, 3, 1, 1), nn.ReLU()),
+            *(nn.Flatten(), *dense(10 * 32, 128), *dense(128, 128)),
+        ],
+    ),
     "flappy pg": (
         lambda games: pg.observe(pg.PRESETS["pg"], games),
         2,
