@@ -12,7 +12,8 @@ from tests.scripts import QUICK, ROOT, finish, log_of, newest_run, start
 
 LEARNERS = ["stable-baselines3", "sbx-rl"]
 # These ask for pygame and an old JAX, which have no build for Python 3.14. They run without them.
-GAMES, FOR_THEIR_GAMES = ["tetris-gymnasium", "flappy-bird-gymnasium"], ["chex", "opencv-python"]
+GAMES = ["tetris-gymnasium", "flappy-bird-gymnasium"]
+FOR_THEIR_GAMES = ["chex", "opencv-python"]
 # The peers train on our games and inputs, so they need all our libraries but the learner's.
 NEEDED = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
 FOR_OUR_GAMES = [name for name in NEEDED if not name.startswith(("keras", "tensor"))]

@@ -126,7 +126,8 @@ AGENTS = {
         3,
         lambda: [
             Apply(lambda x: x / pictures.FULL),
-            *(*dense(*ppo.input_shape(ppo.RAW), 128), *dense(128, 64)),
+            *dense(*ppo.input_shape(ppo.RAW), 128),
+            *dense(128, 64),
         ],
     ),
     "tetris ppo": (
