@@ -24,6 +24,9 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 # Keras's own defaults, which the caller or ~/.keras/keras.json may have changed.
 _KERAS = {"dtype_policy": "float32", "floatx": "float32", "image_data_format": "channels_last"}
+# Unless the caller has set them. oneDNN about halves the time of a convolution, but on Linux
+# TensorFlow turns it on only for processors with AVX-512, which most laptops lack.
+_TENSORFLOW = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "1"}
 _one_at_a_time = threading.RLock()  # for a thread that borrows something global
 
 
@@ -69,8 +72,8 @@ def seeded(seed: int, gpu: bool = False) -> Iterator[None]:
 
 def _import_keras() -> None:
     if "keras" not in sys.modules:
-        level = os.environ.get("TF_CPP_MIN_LOG_LEVEL", "3")
-        variables = environment(KERAS_BACKEND="tensorflow", TF_CPP_MIN_LOG_LEVEL=level)
+        options = {name: os.environ.get(name, value) for name, value in _TENSORFLOW.items()}
+        variables = environment(KERAS_BACKEND="tensorflow", **options)
         with own_random_numbers(), variables, muted_stderr():  # it prints as it starts
             importlib.import_module("keras")
             importlib.import_module("tensorflow").config.list_physical_devices()
