@@ -139,11 +139,10 @@ def double_td_targets(rewards: Any, discounts: Any, next_q_target: Any, next_q_m
 def n_step_return(steps: list[Step]) -> tuple[np.ndarray, ...]:
     """Steps in a row as one long step, for the memory. It stops where its episode does."""
     first, last = steps[0], steps[-1]
-    rewards, discounts, next_states = last.rewards, last.discounts, last.next_states
+    rewards, discounts, next_states = last.rewards, last.discounts, last.next_states.copy()
     for step in reversed(steps[:-1]):
         rewards = step.rewards + step.discounts * np.where(step.done, 0, rewards)
         discounts = step.discounts * np.where(step.done, 1, discounts)
-        next_states = next_states.copy()
         next_states[step.done] = step.next_states[step.done]
     return first.states, first.actions, rewards, discounts, next_states
 

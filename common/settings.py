@@ -82,15 +82,20 @@ def _layer_flags(model: Any) -> dict[str, Any]:
     """A model's file does not say which flags made its layers."""
     widths: dict[str, Any] = {"hidden": (), "filters": ()}
     layers = getattr(model, "layers", ())
+    kinds = [type(layer).__name__ for layer in layers]
+    only_2d = "AveragePooling2D" in kinds and "Conv1D" not in kinds  # --pooling with no --attention
     for layer in layers:
         if isinstance(layer, keras.layers.Dense) and layer.activation is keras.activations.relu:
             widths["hidden"] += (layer.units,)
-        elif isinstance(layer, keras.layers.Conv1D):
+        elif isinstance(layer, keras.layers.Conv2D if only_2d else keras.layers.Conv1D):
             widths["filters"] += (layer.filters,)
         elif isinstance(layer, keras.layers.RNN):
             widths["units"] = layer.cell.units
-    kinds = [type(layer).__name__ for layer in layers]
-    parts = {"gains": "Multiply" in kinds, "dueling": kinds[-1:] == ["Add"]}
+    parts = {
+        "gains": "Multiply" in kinds,
+        "attention": "Dot" in kinds,
+        "dueling": kinds[-1:] == ["Add"],
+    }
     return {name: value for name, value in widths.items() if value} | parts
 
 

@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 
+from common.backend import keras
 from snake import game as snake
 from snake.agents import pictures
 from snake.agents import ppo as snake_ppo
@@ -42,10 +43,18 @@ def test_tetris_ppo_raw_can_be_worked_out_from_the_screen():
 def test_ddqn_raw_has_the_sources_planes_and_kinds_of_layer():
     games = tetris.new_games(4, 0)
     assert np.array_equal(ddqn.observe(ddqn.RAW, games), ddqn.observe(ddqn.CLASSIC, games))
-    layers = [
-        type(layer).__name__ for layer in ddqn.build_network(ddqn.RAW).layers if layer.weights
-    ]
-    assert layers == ["Conv2D"] * 3 + ["Dense"] * 3 and ddqn.RAW.double
+    model = ddqn.build_network(replace(ddqn.RAW, dueling=False))  # which splits the last in two
+    layers = [type(layer).__name__ for layer in model.layers if layer.weights]
+    assert layers == ["Conv2D", "Conv1D", "Conv1D"] + ["Dense"] * 3 and ddqn.RAW.double
+
+
+def test_the_heads_of_attention_move_with_the_piece_whatever_its_height():
+    model = ddqn.build_network(ddqn.RAW)
+    heads, _ = next(layer.input for layer in model.layers if isinstance(layer, keras.layers.Dot))
+    games = tetris.new_games(1, 0).repeat(2)
+    games["x"], games["y"] = (3, 5), (12, 4)
+    here, there = keras.Model(model.input, heads)(ddqn.observe(ddqn.RAW, games)).numpy()
+    assert here.any() and there[2:] == pytest.approx(here[:-2], abs=1e-5)
 
 
 def turned_planes(shown, heading):

@@ -334,6 +334,14 @@ def test_init_keeps_the_layers_of_its_file_when_the_preset_has_others():
     assert np.array_equal(weights(agent.folder / "final_model.h5"), weights(old))
 
 
+@pytest.mark.parametrize("attention", [False, True])
+def test_init_reads_the_layers_of_a_raw_model_from_its_file(attention):
+    layers = {"attention": attention, "dueling": attention, "filters": (4, 6, 5)}
+    first = tetris.main.train(agent="ddqn-raw", steps=1, **layers, **SHORT)
+    second = tetris.main.train(init=first.path, steps=1, **SHORT)
+    assert np.array_equal(weights(second.path), weights(first.path))
+
+
 def test_a_run_from_init_resumes_without_its_file():
     first = tetris.main.train(steps=1, hidden=(8, 4), **SHORT)
     second = tetris.main.train(init=first, steps=4000, **SHORT)

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import platform
 import subprocess
 import sys
 
@@ -77,6 +78,14 @@ def test_the_ansi_demo_plays_the_evaluators_games(game, unit):
 def test_the_rules_stand_alone(game):
     code = f"import sys, {game}.env; assert not {{'tensorflow', 'common'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="oneDNN is for x86")
+def test_onednn_is_on_for_any_processor():
+    from common.backend import tf
+
+    tf.constant(0)  # it is imported by now
+    assert importlib.import_module("tensorflow.python.framework.test_util").IsMklEnabled()
 
 
 @pytest.mark.parametrize("game", GAMES)

@@ -105,9 +105,23 @@ class ReadScreen(nn.Module):
         return torch.relu(self.patterns(board)).sum(3) / 2, torch.relu(self.pieces(pieces))
 
 
-def pool_columns(x):
-    x = x.mean(2) * 8
-    return torch.cat([x, x.amax(2, keepdim=True).expand_as(x)], 1)
+class Attention(nn.Module):
+    OUTPUTS = 10 * (24 + 8) + 8 + 32
+
+    def __init__(self):
+        super().__init__()
+        self.patterns = nn.Conv2d(1, 8, 2, bias=False)
+        self.fits, self.heads = nn.Conv1d(16, 24, 3, 1, 1), nn.Conv1d(8, 10, 13, 1, 6, bias=False)
+
+    def column_sums(self, plane):
+        return torch.relu(self.patterns(plane[:, None, :-3, 3:-3])).sum(2)
+
+    def forward(self, x):
+        board, piece = self.column_sums(x[..., 0]) / 2, self.column_sums(x[..., 1])
+        kind = 4 * piece.mean(2, keepdim=True)
+        fits = torch.relu(self.fits(torch.cat([board, kind.expand_as(board)], 1)))
+        seen = self.heads(piece) @ torch.cat([fits, piece], 1).transpose(1, 2)
+        return torch.cat([part.flatten(1) for part in (seen, kind, x[:, :4, :4, 2:])], 1)
 
 
 def dense(inputs, width):
@@ -143,12 +157,7 @@ AGENTS = {
     "tetris ddqn-raw": (
         lambda games: ddqn.observe(ddqn.RAW, games),
         8,
-        lambda: [
-            Apply(lambda x: x[:, :-3, 3:-3].permute(0, 3, 1, 2)),
-            *(nn.Conv2d(4, 12, 3), nn.ReLU(), Apply(pool_columns)),
-            *(nn.Conv1d(24, 32, 3, 1, 1), nn.ReLU(), nn.Conv1d(32, 32, 3, 1, 1), nn.ReLU()),
-            *(nn.Flatten(), *dense(10 * 32, 128), *dense(128, 128)),
-        ],
+        lambda: [Attention(), *dense(Attention.OUTPUTS, 128), *dense(128, 128)],
     ),
     "flappy pg": (
         lambda games: pg.observe(pg.PRESETS["pg"], games),

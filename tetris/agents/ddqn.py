@@ -30,7 +30,11 @@ from tetris.game import KEYS, NO_PIECE, PREVIEWS, SHAPES, WIDTH, restart, screen
 from tetris.settings import KeyRules
 
 PADDING = 4  # cells of wall at the sides of the planes, and of floor under them
+SPARE = PADDING - 1  # of those, what the pooling networks crop
 PLANES = 4
+BOARD, FALLING, HELD, QUEUE = range(PLANES)
+PATTERNS = 8  # of 2 by 2 cells, that `attention` learns to count
+REACH = 6  # columns to each side of the piece, that `attention` can look at
 # [piece, row, column] of each piece as it waits, and last an empty square for NO_PIECE.
 ICONS = np.zeros((len(SHAPES) + 1, 4, 4), np.uint8)
 ICONS[:NO_PIECE] = (SHAPES[:, 0]["columns"][:, None, :] >> np.arange(3, -1, -1)[:, None]) & 1
@@ -47,6 +51,8 @@ class Config(KeyRules, keyrewards.Rewards, DQNConfig):
     """See the whole screen as four planes, not the cells around the landing place."""
     pooling: bool = False
     """With --planes, sum the first convolution's outputs up each column."""
+    attention: bool = False
+    """With --pooling, learn to look at those sums from where the piece is."""
     gains: bool = False
     """Let the pieces set the biases and gains of the sideways convolutions, as `ppo` does."""
     dueling: bool = False
@@ -107,9 +113,11 @@ RAW = replace(
     agent="ddqn-raw",
     planes=True,
     pooling=True,
+    attention=True,
     gains=False,
-    dueling=False,
-    filters=(12, 32, 32),
+    filters=(24, 10),
+    steps=8_000_000,
+    evaluations=4,
     hidden=(128, 128),
 )
 CLASSIC = Config(  # Rock-Z/Tetris-RL
@@ -154,12 +162,12 @@ def observe(config: Config, games: np.ndarray) -> np.ndarray:
     if not config.planes:
         return keyview.observe(games)
     planes = np.zeros((len(games), *input_shape(config)), np.uint8)
-    planes[..., 0] = 1
+    planes[..., BOARD] = 1
     inside = planes[:, :-PADDING, PADDING:-PADDING]
-    inside[..., 0], inside[..., 1] = screen(games)
-    planes[:, :4, :4, 2] = ICONS[games["held"]]
+    inside[..., BOARD], inside[..., FALLING] = screen(games)
+    planes[:, :4, :4, HELD] = ICONS[games["held"]]
     for place in range(PREVIEWS):
-        planes[:, :4, 4 * place : 4 * place + 4, 3] = ICONS[games["queue"][:, place]]
+        planes[:, :4, 4 * place : 4 * place + 4, QUEUE] = ICONS[games["queue"][:, place]]
     return planes
 
 
@@ -184,8 +192,8 @@ def pooled_convolutions(planes: Any, filters: tuple[int, ...]) -> Any:
     """The first convolution's outputs are summed up each column, so that what it learns on a low
     stack holds on a high one. The later ones slide sideways, and also see the highest sums, which
     tell them of a piece that is many columns away."""
-    layers, spare = keras.layers, PADDING - 1
-    x = layers.Cropping2D(((0, spare), (spare, spare)))(planes)
+    layers = keras.layers
+    x = layers.Cropping2D(((0, SPARE), (SPARE, SPARE)))(planes)
     x = layers.Conv2D(filters[0], 3, activation="relu")(x)
     x = layers.AveragePooling2D((x.shape[1], 1))(x)
     x = layers.Rescaling(8.0)(layers.Reshape(x.shape[2:])(x))
@@ -196,9 +204,41 @@ def pooled_convolutions(planes: Any, filters: tuple[int, ...]) -> Any:
     return layers.Flatten()(x)
 
 
+def attention(planes: Any, filters: tuple[int, ...]) -> Any:
+    """A network that learns to look at the board from where the piece is.
+
+    The first convolution finds small patterns in the board and in the piece, which are summed up
+    each column. The next slides sideways, and finds where such a piece would fit. The last slides
+    over the piece alone. Each of its channels is a head of attention: a weight for every column.
+    These weights move with the piece, so "a fit two columns to the left" is learned only once.
+    """
+    layers, (rows, columns) = keras.layers, planes.shape[1:3]
+    cells = layers.Reshape((rows, columns, PLANES, 1))(planes)
+    find_patterns = layers.Conv2D(PATTERNS, 2, activation="relu", use_bias=False)
+
+    def column_sums(plane: int, scale: float) -> Any:
+        x = layers.Cropping3D(((0, SPARE), (SPARE, SPARE), (plane, QUEUE - plane)))(cells)
+        x = find_patterns(layers.Reshape(x.shape[1:4])(x))
+        means = layers.Reshape(x.shape[2:])(layers.AveragePooling2D((x.shape[1], 1))(x))
+        return layers.Rescaling(scale * x.shape[1])(means)
+
+    board, piece = column_sums(BOARD, 0.5), column_sums(FALLING, 1.0)
+    kind = layers.Rescaling(4.0)(layers.GlobalAveragePooling1D()(piece))
+    fits = layers.Concatenate()([board, layers.RepeatVector(board.shape[1])(kind)])
+    for width in filters[:-1]:
+        fits = layers.Conv1D(width, 3, padding="same", activation="relu")(fits)
+
+    heads = layers.Conv1D(filters[-1], 2 * REACH + 1, padding="same", use_bias=False)(piece)
+    seen = layers.Dot(axes=1)([heads, layers.Concatenate()([fits, piece])])
+    held_and_next = layers.Cropping3D(((0, rows - 4), (0, columns - 4), (HELD, 0)))(cells)
+    return layers.Concatenate()([layers.Flatten()(seen), kind, layers.Flatten()(held_and_next)])
+
+
 def build_network(config: Config) -> keras.Model:
     x = inputs = keras.Input(input_shape(config))
-    if config.planes and config.pooling:
+    if config.planes and config.pooling and config.attention:
+        x = attention(inputs, config.filters)
+    elif config.planes and config.pooling:
         x = pooled_convolutions(inputs, config.filters)
     elif config.planes:
         for width in config.filters:
