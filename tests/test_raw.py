@@ -79,13 +79,14 @@ def test_snake_ppo_raw_can_be_worked_out_from_the_screen(board):
         whole[:, : planes.shape[1], : planes.shape[2]] = planes
         wall, body, stays, food, _ = whole
         wrapped = np.roll([wall + body, stays, food], (11 - row, 11 - column), axis=(1, 2))
-        assert np.array_equal(snake_ppo.observe(snake_ppo.RAW, game)[0], wrapped.ravel())
+        config = replace(snake_ppo.RAW, picture=22)
+        assert np.array_equal(snake_ppo.observe(config, game)[0], wrapped.ravel())
 
         wall = np.pad(planes[0], 3, constant_values=pictures.FULL)
         body, stays, food = np.pad(planes[1:4], [(0, 0), (3, 3), (3, 3)])
         close_up = np.array([wall + body, stays, food])[:, row : row + 7, column : column + 7]
         both = np.concatenate([close_up.ravel(), whole[[0, 2, 3, 4]].swapaxes(0, 1).ravel()])
-        assert np.array_equal(snake_ppo.observe(replace(snake_ppo.RAW, close_up=7), game)[0], both)
+        assert np.array_equal(snake_ppo.observe(replace(config, close_up=7), game)[0], both)
 
 
 def test_the_shipped_snake_fills_boards_of_several_sizes():

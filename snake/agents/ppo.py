@@ -147,11 +147,13 @@ PLAIN = replace(
 RAW = replace(
     PLAIN,
     agent="ppo-raw",
-    picture=22,
+    picture=12,
     board="10x10",
     more_boards=("6x6", "7x7", "8x7", "8x8", "9x9", "10x9", "10x10"),
     food_fade=0.7,
-    steps=180_000_000,
+    steps=160_000_000,
+    evaluations=8,
+    eval_games=32,
 )
 PRESETS = {"ppo": TUNED, "ppo-plain": PLAIN, "ppo-raw": RAW}
 

@@ -116,9 +116,10 @@ RAW = replace(
     attention=True,
     gains=False,
     filters=(24, 10),
-    steps=8_000_000,
-    evaluations=4,
     hidden=(128, 128),
+    steps=8_000_000,
+    evaluations=5,
+    eval_games=200,
 )
 CLASSIC = Config(  # Rock-Z/Tetris-RL
     agent="ddqn-classic",
