@@ -95,7 +95,7 @@ RAW = replace(
     PLAIN,
     agent="ppo-raw",
     raw=True,
-    steps=30_000_000,
+    steps=60_000_000,
     batch_size=512,
     ceiling_rise=9,
     eval_games=32,
