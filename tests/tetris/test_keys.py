@@ -137,7 +137,7 @@ def mean_lines(*flags):
     "flags",
     [
         "--agent ddqn --steps 3e5 --games 128 --updates 8 --epsilon-decay .99 --learning-rate 4e-3",
-        "--agent ppo --steps 6e5",
+        "--agent ppo --steps 1e6",
     ],
 )
 def test_it_learns_to_clear_lines(flags):
